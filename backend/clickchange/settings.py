@@ -1,0 +1,49 @@
+"""A job's settings and their defaults. The CLI, the Python API and the worker all build on this one type."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Settings(BaseModel):
+    """Every verb takes the fields that concern it."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    before: Path | None = Field(None, description="The earlier raster, or a folder of its tiles or bands.")
+    after: Path | None = Field(None, description="The later raster, or a folder of its tiles or bands.")
+    bands: tuple[int, ...] | None = Field(None, description="Band numbers to use, red, green and blue first.")
+    before_bands: tuple[int, ...] | None = Field(None, description="As --bands, for BEFORE alone.")
+    after_bands: tuple[int, ...] | None = Field(None, description="As --bands, for AFTER alone.")
+    before_crs: str | None = Field(None, description="The CRS of BEFORE, if its file has none or a wrong one.")
+    after_crs: str | None = Field(None, description="The CRS of AFTER, if its file has none or a wrong one.")
+    before_nodata: float | None = Field(None, description="A further value that means nodata in BEFORE.")
+    after_nodata: float | None = Field(None, description="A further value that means nodata in AFTER.")
+    mask: Path | None = Field(None, description="Ground to treat as not observed: polygons, or a raster's non-zeros.")
+
+    points: Path | None = Field(None, description="Clicks; the field `change` is 1 (default) or 0.")
+    outlines: Path | None = Field(None, description="Polygons to train on as they are, with the same fields.")
+    complete: bool = Field(False, description="Every change in the scene has been clicked.")
+    complete_areas: Path | None = Field(None, description="Polygons inside which every change has been clicked.")
+
+    model: Path | None = Field(None, description="A saved model.")
+    from_model: Path | None = Field(None, description="Continue from this model.")
+    steps: int | None = Field(None, ge=1, description="Training steps; by default chosen from the clicks.")
+    device: Literal["auto", "cpu", "cuda", "mps"] = Field("auto", description="Where the networks run.")
+    seed: int = Field(0, ge=0, description="The same seed on the same CPU gives the same result.")
+
+    area: Path | None = Field(None, description="Polygons that bound the detection.")
+    threshold: float | None = Field(None, gt=0, lt=1, description="Probability cut; by default the model's.")
+    min_area: float | None = Field(None, ge=0, description="Smallest polygon in m²; by default from the clicks.")
+    square: bool = Field(False, description="Give outlines right angles, as buildings have.")
+    scheduler: str | None = Field(None, description="Address of a Dask scheduler to detect on.")
+
+    output: Path | None = Field(None, description="Where the result goes.")
+    save_model: Path | None = Field(None, description="Also save the model here.")
+    probability: Path | None = Field(None, description="The probability raster, a GeoTIFF.")
+    suggestions: Path | None = Field(None, description="Also write the ten places most worth an answer.")
+    overwrite: bool = Field(False, description="Replace existing results.")
+
+    result: Path | None = Field(None, description="Change polygons.")
+    truth: Path | None = Field(None, description="True change: polygons, or a raster's non-zeros.")

@@ -1,0 +1,1 @@
+"""Pixels and networks. This package sees imagery only as array windows, so it runs on hosts without GDAL."""
