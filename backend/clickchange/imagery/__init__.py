@@ -1,0 +1,1 @@
+"""Two rasters as one aligned pair, read by windows."""
