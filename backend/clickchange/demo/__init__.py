@@ -1,0 +1,1 @@
+"""A synthetic town on two dates, for the demo and the tests."""
