@@ -1,0 +1,1 @@
+"""The way to the backend: where it is, its processes, and the inputs that it is handed."""

@@ -1,0 +1,20 @@
+"""Layers as job parameters. An input is made on the layers' thread, and needs them no longer after that."""
+
+from ..errors import InputError
+from .preparation import Input, Preparation
+from .rasters import PairInput, RasterInput, identity
+from .region import Region, needs_region, suggested_region
+from .vectors import VectorInput
+
+__all__ = [
+    "Input",
+    "InputError",
+    "PairInput",
+    "Preparation",
+    "RasterInput",
+    "Region",
+    "VectorInput",
+    "identity",
+    "needs_region",
+    "suggested_region",
+]
