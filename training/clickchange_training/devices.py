@@ -1,0 +1,31 @@
+"""Where the networks run, and in which precision."""
+
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache
+
+import torch
+
+
+@cache
+def choose_device(name: str) -> tuple[torch.device, list[str]]:
+    """The device that `name` asks for if a real operation runs on it, else the CPU and a note that says why."""
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    try:
+        ones = torch.ones(1, 1, 4, 4, device=name)
+        torch.nn.functional.conv2d(ones, ones).item()
+    except (RuntimeError, AssertionError) as error:  # a build without CUDA asserts
+        reason = str(error).splitlines()[0].split(". ")[0].rstrip(".")
+        return torch.device("cpu"), [f"The {name} device failed its first operation ({reason}), so the CPU was used."]
+    return torch.device(name), []
+
+
+def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
+    """bfloat16 where the hardware computes in it. Emulated, it is slower than float32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    elif device.type == "mps":
+        native = torch.backends.mps.is_macos_or_newer(14, 0)
+    else:
+        native = torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device.type, torch.bfloat16) if native else nullcontext()

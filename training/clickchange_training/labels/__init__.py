@@ -1,0 +1,1 @@
+"""Stage I: from clicks to outlines."""

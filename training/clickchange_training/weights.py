@@ -1,0 +1,61 @@
+"""The pretrained weights: pinned revisions from the Hugging Face Hub, or a folder for offline sites."""
+
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from clickchange_training.errors import InputError
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    repository: str
+    revision: str
+
+    @property
+    def name(self) -> str:
+        return self.repository.split("/")[1]
+
+
+SAM2 = Pretrained("facebook/sam2.1-hiera-tiny", "de431c4043854a71d8101e17995dfe596bf101a5")
+RESNET = Pretrained("timm/resnet18.a1_in1k", "491b427b45c94c7fb0e78b5474cc919aff584bbf")
+ALL = (SAM2, RESNET)
+FILES = ("config.json", "model.safetensors")
+
+
+def folder_of(weights: Pretrained) -> Path:
+    """The folder that holds these weights. Once they are cached, this does not touch the network."""
+    if offline := os.environ.get("CLICKCHANGE_WEIGHTS"):
+        folder = Path(offline, weights.name)
+        if not all((folder / file).is_file() for file in FILES):
+            raise InputError(
+                f"The weights folder {offline} lacks {weights.name}; fill it with `clickchange doctor` "
+                "on a machine that is online, or unset CLICKCHANGE_WEIGHTS."
+            )
+        return folder
+
+    from huggingface_hub import hf_hub_download
+
+    try:
+        paths = [hf_hub_download(weights.repository, file, revision=weights.revision) for file in FILES]
+    except OSError as error:
+        raise InputError(
+            f"The weights of {weights.repository} could not be downloaded from huggingface.co; check the connection "
+            "and proxy, or set CLICKCHANGE_WEIGHTS to a folder that holds them."
+        ) from error
+    return Path(paths[0]).parent
+
+
+def require_weights() -> None:
+    """Fetch whatever is not cached yet."""
+    for weights in ALL:
+        folder_of(weights)
+
+
+def copy_weights(folder: Path) -> None:
+    """Fill a folder for CLICKCHANGE_WEIGHTS to name."""
+    for weights in ALL:
+        (folder / weights.name).mkdir(parents=True, exist_ok=True)
+        for file in FILES:
+            shutil.copyfile(folder_of(weights) / file, folder / weights.name / file)
