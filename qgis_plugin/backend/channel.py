@@ -1,5 +1,7 @@
 """JSON-RPC with one backend process."""
 
+from __future__ import annotations
+
 import itertools
 import json
 import os

@@ -1,5 +1,7 @@
 """One long job in a process of its own, which Cancel kills."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -62,6 +64,11 @@ class Job(QObject):
         """Kill the job; `cancelled` is emitted at once. Does nothing to a job that has ended."""
         if self._end():
             self.cancelled.emit()
+
+    def shutdown(self) -> None:
+        """Cancel, and wait until no thread of the job is in QGIS's code."""
+        self.cancel()
+        self._preparation.shutdown()
 
     def _send(self, prepared: dict[str, Any]) -> None:
         if not self._channel:

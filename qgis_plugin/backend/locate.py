@@ -1,15 +1,16 @@
 """Where the plugin's own files and the backend are."""
 
+from __future__ import annotations
+
 import configparser
 import json
 import os
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from qgis.core import QgsApplication
 
 from .options import Options
-
-RECEIPT_FORMAT = 1
 
 
 def bundle_folder() -> Path:
@@ -30,30 +31,42 @@ def data_folder() -> Path:
 
 
 def managed_folder() -> Path:
-    """The environment that the installer builds."""
-    return data_folder() / "backend" / "env"
+    """What the installer owns: uv, its downloads and the environment."""
+    return data_folder() / "backend"
 
 
-def managed_python() -> Path:
-    return managed_folder() / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+def python_in(environment: Path) -> Path:
+    return environment / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
-def receipt_file() -> Path:
-    """Exists only once the managed environment has passed the installer's last check."""
-    return managed_folder() / "clickchange.json"
+@dataclass(frozen=True)
+class Receipt:
+    """Names the managed environment. It is written only after that has passed the installer's last check."""
 
+    version: str
+    environment: str  # a folder in `managed_folder()`
+    format: int = 1
 
-def managed_version() -> str | None:
-    """The version of the backend in the managed environment, if that is complete."""
-    try:
-        receipt = json.loads(receipt_file().read_text(encoding="utf-8"))
-    except (OSError, ValueError):
-        return None
-    return receipt["version"] if receipt["format"] == RECEIPT_FORMAT else None
+    @classmethod
+    def load(cls) -> Receipt | None:
+        try:
+            receipt = cls(**json.loads((managed_folder() / "receipt.json").read_text(encoding="utf-8")))
+        except (OSError, ValueError, TypeError):
+            return None
+        return receipt if receipt.format == cls.format else None
+
+    def save(self) -> None:
+        partial = managed_folder() / "receipt.partial"
+        partial.write_text(json.dumps(asdict(self)), encoding="utf-8")
+        partial.replace(partial.with_suffix(".json"))
 
 
 def backend_python() -> Path | None:
     """The Python that runs the backend; None if the backend has to be installed or updated first."""
     if named := Options.load().python:
-        return Path(named) if Path(named).is_file() else None
-    return managed_python() if managed_version() == plugin_version() and managed_python().is_file() else None
+        python = Path(named)
+    elif (receipt := Receipt.load()) and receipt.version == plugin_version():
+        python = python_in(managed_folder() / receipt.environment)
+    else:
+        return None
+    return python if python.is_file() else None

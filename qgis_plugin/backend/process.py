@@ -1,5 +1,7 @@
 """A child process that is started, read and killed without waiting for it."""
 
+from __future__ import annotations
+
 from collections import deque
 from collections.abc import Mapping, Sequence
 from pathlib import Path

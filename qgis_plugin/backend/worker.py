@@ -1,5 +1,7 @@
 """Backend processes that outlive one request."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,5 +1,7 @@
 """Raster layers as job parameters: the file itself where the backend can read it, else a copy."""
 
+from __future__ import annotations
+
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +19,20 @@ from .copying import RasterCopy, digest
 from .region import Grid, Region, needs_region, suggested_region
 
 # What every build of rasterio reads, by the names that QGIS's GDAL may give to the same formats.
-_SHARED_DRIVERS = {"GTiff", "COG", "PNG", "JPEG", "GIF", "BMP", "HFA", "ENVI", "EHdr", "JP2OpenJPEG", "JP2ECW", "JP2KAK"}
+_SHARED_DRIVERS = {
+    "GTiff",
+    "COG",
+    "PNG",
+    "JPEG",
+    "GIF",
+    "BMP",
+    "HFA",
+    "ENVI",
+    "EHdr",
+    "JP2OpenJPEG",
+    "JP2ECW",
+    "JP2KAK",
+}
 
 
 def identity(layer: QgsRasterLayer) -> str:

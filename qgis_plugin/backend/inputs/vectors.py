@@ -1,5 +1,7 @@
 """Snapshots of vector layers, so that unsaved edits, filters and database layers reach the backend."""
 
+from __future__ import annotations
+
 from pathlib import Path
 from typing import Any
 

@@ -1,0 +1,1 @@
+"""The one-button installer of the backend."""

@@ -1,0 +1,104 @@
+"""What the algorithms share: each runs one verb of the backend as a job."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingOutputNumber,
+)
+from qgis.PyQt.QtGui import QIcon
+
+from ..backend.background import wait_for
+from ..backend.errors import InputError
+from ..backend.job import Job
+from .parameters import Parameter
+from .values import Values
+
+
+class VerbAlgorithm(QgsProcessingAlgorithm):
+    """A subclass's docstring is its help; the first paragraph is the short description."""
+
+    verb: ClassVar[str]
+    title: ClassVar[str]
+    figures: ClassVar[dict[str, str]] = {}  # numeric outputs, by their names in the backend's summary
+
+    def parameters(self) -> list[Parameter]:
+        raise NotImplementedError
+
+    def createInstance(self) -> VerbAlgorithm:
+        return type(self)()
+
+    def name(self) -> str:
+        return self.verb
+
+    def displayName(self) -> str:
+        return self.title
+
+    def icon(self) -> QIcon:
+        return self.provider().icon() if self.provider() else super().icon()
+
+    def tags(self) -> list[str]:
+        return ["change", "detection", "difference", "segmentation", "sam"]
+
+    def shortDescription(self) -> str:
+        return self._paragraphs()[0]
+
+    def shortHelpString(self) -> str:
+        return "\n".join(self._paragraphs())
+
+    def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
+        for parameter in self.parameters():
+            self.addParameter(parameter)
+        for name, title in self.figures.items():
+            self.addOutput(QgsProcessingOutputNumber(name.upper(), title))
+
+    def prepareAlgorithm(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> bool:
+        # Raised here, an error would reach a script or a model only as "could not be prepared".
+        self._values: Values | InputError
+        try:
+            self._values = Values(self, parameters, context)
+        except InputError as error:
+            self._values = error
+        return True
+
+    def processAlgorithm(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> dict[str, Any]:
+        if isinstance(self._values, InputError):
+            raise QgsProcessingException(str(self._values))
+        job = Job(self.verb, self._values.settings, inputs=self._values.inputs)
+        job.progress.connect(_Reporter(feedback))
+        job.start()
+        outcome, value = wait_for(feedback, finished=job.finished, failed=job.failed)
+        job.shutdown()
+        if outcome == "cancelled":
+            return {}
+        if outcome == "failed":
+            raise QgsProcessingException(value)
+        for note in value["notes"]:
+            feedback.pushWarning(note)
+        figures = value | value["scores"]
+        return self._values.outputs | {name.upper(): figures.get(name) for name in self.figures}
+
+    def _paragraphs(self) -> list[str]:
+        return [" ".join(paragraph.split()) for paragraph in (self.__doc__ or "").split("\n\n")]
+
+
+class _Reporter:
+    """The bar shows each stage in turn. A stage is named once, as every text becomes a line of the log."""
+
+    def __init__(self, feedback: QgsProcessingFeedback) -> None:
+        self._feedback, self._stage = feedback, ""
+
+    def __call__(self, stage: str, fraction: float, message: str) -> None:
+        if stage != self._stage:
+            self._stage = stage
+            self._feedback.setProgressText(message or stage.capitalize())
+        self._feedback.setProgress(100 * fraction)

@@ -1,0 +1,110 @@
+"""Turns the values of an algorithm's parameters into a job's settings and inputs."""
+
+from __future__ import annotations
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    QgsMapLayer,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingUtils,
+    QgsProviderRegistry,
+    QgsRasterLayer,
+)
+
+from ..backend.errors import InputError
+from ..backend.inputs import Input, PairInput, RasterInput, Region, VectorInput, needs_region, suggested_region
+
+_OF_THE_PAIR = ("BEFORE", "AFTER", "EXTENT", "PIXEL_SIZE")
+_READERS = {
+    "boolean": "parameterAsBoolean",
+    "enum": "parameterAsEnumString",
+    "file": "parameterAsFile",
+    "fileDestination": "parameterAsFileOutput",
+    "rasterDestination": "parameterAsOutputLayer",
+    "vectorDestination": "parameterAsOutputLayer",
+}
+
+
+class Values:
+    """Made in `prepareAlgorithm`, where layers may be touched."""
+
+    def __init__(self, algorithm: QgsProcessingAlgorithm, given: dict[str, Any], context: QgsProcessingContext) -> None:
+        self._algorithm, self._given, self._context = algorithm, given, context
+        self._copies = Path(QgsProcessingUtils.tempFolder(context)) / "clickchange"
+        self._copies.mkdir(exist_ok=True)
+        self._snapshots = Path(tempfile.mkdtemp(dir=self._copies))
+        self._read: set[Path] = set()
+        self.inputs: list[Input] = [self._pair()] if algorithm.parameterDefinition("BEFORE") else []
+        self.settings: dict[str, Any] = {"overwrite": True}  # as all of Processing does
+        self.outputs: dict[str, str] = {}
+        for definition in algorithm.parameterDefinitions():
+            name = definition.name()
+            if name in _OF_THE_PAIR or not self._has(name):
+                continue
+            if definition.type() in ("source", "layer"):
+                self.inputs.append(self._input(name, definition.type()))
+            elif (value := self._value(name, definition.type())) != "":
+                self.settings[name.lower()] = value
+                if definition.isDestination():
+                    self.outputs[name] = value
+        # The backend sees only snapshots, so it can't know this.
+        if clash := self._read & {Path(output).resolve() for output in self.outputs.values()}:
+            raise InputError(f"{clash.pop()} holds an input and would be replaced: choose another output file.")
+
+    def _has(self, name: str) -> bool:
+        value = self._given.get(name)
+        return value is not None and value != ""
+
+    def _get(self, reader: str, name: str) -> Any:
+        return getattr(self._algorithm, reader)(self._given, name, self._context)
+
+    def _value(self, name: str, kind: str) -> Any:
+        if kind != "number":
+            return self._get(_READERS[kind], name)
+        number = self._get("parameterAsDouble", name)
+        return int(number) if number.is_integer() else number
+
+    def _layer(self, name: str, reader: str) -> QgsMapLayer:
+        layer = self._get(reader, name)
+        if layer is None:
+            title = self._algorithm.parameterDefinition(name).description()
+            raise InputError(f"The layer given as “{title}” can't be loaded: check its source.")
+        return self._noted(layer)
+
+    def _noted(self, layer: QgsMapLayer) -> QgsMapLayer:
+        if path := QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("path"):
+            self._read.add(Path(path).resolve())
+        return layer
+
+    def _input(self, name: str, kind: str) -> Input:
+        if kind == "layer":
+            layer = self._layer(name, "parameterAsLayer")
+            if isinstance(layer, QgsRasterLayer):
+                return RasterInput(name.lower(), layer, self._copies)
+            return VectorInput(name.lower(), layer, self._snapshots)
+        value = self._given[name]
+        if isinstance(value, QgsProcessingFeatureSourceDefinition):  # selected features, a limit or a filter
+            source, _ = value.source.valueAsString(self._context.expressionContext())
+            self._noted(QgsProcessingUtils.mapLayerFromString(source, self._context))
+        else:
+            self._layer(name, "parameterAsVectorLayer")
+        return VectorInput(name.lower(), self._get("parameterAsSource", name), self._snapshots)
+
+    def _pair(self) -> PairInput:
+        before, after = (self._layer(name, "parameterAsRasterLayer") for name in ("BEFORE", "AFTER"))
+        gridded = [layer for layer in (after, before) if not needs_region(layer)]
+        if self._has("EXTENT"):
+            extent, crs = self._get("parameterAsExtent", "EXTENT"), self._get("parameterAsExtentCrs", "EXTENT")
+        elif gridded and self._has("PIXEL_SIZE"):
+            extent, crs = gridded[0].extent(), gridded[0].crs()
+        else:
+            return PairInput(before, after, self._copies)
+        region = suggested_region(before, after, extent, crs if crs.isValid() else after.crs())
+        if self._has("PIXEL_SIZE"):
+            region = Region(region.extent, region.crs, self._get("parameterAsDouble", "PIXEL_SIZE"))
+        return PairInput(before, after, self._copies, region)

@@ -1,0 +1,75 @@
+"""Checks the plugin's zip as the official QGIS repository does, and that the plugin imports only what QGIS has."""
+
+import ast
+import configparser
+import json
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from build_plugin import TOP, build
+
+ALLOWED_IMPORTS = sys.stdlib_module_names | {"qgis", "osgeo"}
+REQUIRED_METADATA = (
+    *("name", "qgisMinimumVersion", "qgisMaximumVersion", "description", "about", "version", "author", "email"),
+    *("repository", "tracker", "homepage", "icon", "hasProcessingProvider"),
+)
+SIZE_LIMIT = 20_000_000
+
+
+def foreign_imports(plugin: Path) -> Iterator[str]:
+    for file in sorted(plugin.rglob("*.py")):
+        if file.is_relative_to(plugin / "source"):
+            continue
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+            if isinstance(node, ast.ImportFrom) and node.level == 0:
+                names = [node.module or ""]
+            for name in names:
+                if name.partition(".")[0] not in ALLOWED_IMPORTS:
+                    yield f"{file.relative_to(plugin)} imports {name}"
+
+
+def metadata_faults(plugin: Path) -> Iterator[str]:
+    parser = configparser.ConfigParser()  # with interpolation, as QGIS reads it
+    parser.read(plugin / "metadata.txt", encoding="utf-8")
+    metadata = parser["general"]
+    yield from (f"metadata.txt lacks {key}" for key in REQUIRED_METADATA if not metadata.get(key))
+    for name in ("__init__.py", "LICENSE", metadata.get("icon", "")):
+        if not (plugin / name).is_file():
+            yield f"the zip lacks {name}"
+
+
+def bandit_findings(plugin: Path) -> Iterator[str]:
+    for found in _report(plugin, "bandit", "--quiet", "--recursive", ".", "--format", "json")["results"]:
+        yield f"Bandit: {found['filename']}:{found['line_number']} {found['issue_text']}"
+
+
+def secrets(plugin: Path) -> Iterator[str]:
+    for file, findings in _report(plugin, "detect_secrets", "scan", "--all-files", "--no-verify")["results"].items():
+        yield from (f"detect-secrets: {file}:{found['line_number']} {found['type']}" for found in findings)
+
+
+def _report(folder: Path, *command: str) -> dict:
+    finished = subprocess.run([sys.executable, "-m", *command], cwd=folder, stdout=subprocess.PIPE, check=False)
+    return json.loads(finished.stdout)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        archive = build(Path(folder))
+        faults = ["the zip is too large"] if archive.stat().st_size > SIZE_LIMIT else []
+        with zipfile.ZipFile(archive) as opened:
+            opened.extractall(folder)
+        for check in (foreign_imports, metadata_faults, bandit_findings, secrets):
+            faults += check(Path(folder, TOP))
+    if faults:
+        sys.exit("\n".join(faults))
+    print("The plugin's zip is clean.")
+
+
+if __name__ == "__main__":
+    main()
