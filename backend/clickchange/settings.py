@@ -1,9 +1,12 @@
 """A job's settings and their defaults. The CLI, the Python API and the worker all build on this one type."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from clickchange_training.errors import InputError
 
 
 class Settings(BaseModel):
@@ -13,7 +16,7 @@ class Settings(BaseModel):
 
     before: Path | None = Field(None, description="The earlier raster, or a folder of its tiles or bands.")
     after: Path | None = Field(None, description="The later raster, or a folder of its tiles or bands.")
-    bands: tuple[int, ...] | None = Field(None, description="Band numbers to use, red, green and blue first.")
+    bands: tuple[int, ...] | None = Field(None, description="Band numbers, red, green and blue first: 4,3,2.")
     before_bands: tuple[int, ...] | None = Field(None, description="As --bands, for BEFORE alone.")
     after_bands: tuple[int, ...] | None = Field(None, description="As --bands, for AFTER alone.")
     before_crs: str | None = Field(None, description="The CRS of BEFORE, if its file has none or a wrong one.")
@@ -29,13 +32,16 @@ class Settings(BaseModel):
 
     model: Path | None = Field(None, description="A saved model.")
     from_model: Path | None = Field(None, description="Continue from this model.")
+    quality: Literal["fast"] = Field("fast", description="Which detector to train.")
     steps: int | None = Field(None, ge=1, description="Training steps; by default chosen from the clicks.")
     device: Literal["auto", "cpu", "cuda", "mps"] = Field("auto", description="Where the networks run.")
     seed: int = Field(0, ge=0, description="The same seed on the same CPU gives the same result.")
 
     area: Path | None = Field(None, description="Polygons that bound the detection.")
     threshold: float | None = Field(None, gt=0, lt=1, description="Probability cut; by default the model's.")
-    min_area: float | None = Field(None, ge=0, description="Smallest polygon in m²; by default from the clicks.")
+    min_area: float | None = Field(
+        None, ge=0, allow_inf_nan=False, description="Smallest polygon in m²; by default from the clicks."
+    )
     square: bool = Field(False, description="Give outlines right angles, as buildings have.")
     scheduler: str | None = Field(None, description="Address of a Dask scheduler to detect on.")
 
@@ -47,3 +53,26 @@ class Settings(BaseModel):
 
     result: Path | None = Field(None, description="Change polygons.")
     truth: Path | None = Field(None, description="True change: polygons, or a raster's non-zeros.")
+
+    @field_validator("bands", "before_bands", "after_bands", mode="before")
+    @classmethod
+    def _split_commas(cls, value: object) -> object:
+        return value.split(",") if isinstance(value, str) else value
+
+
+def option_name(field: str) -> str:
+    """How the command line spells a field."""
+    return "--" + field.replace("_", "-")
+
+
+def parse_settings(fields: Mapping[str, object]) -> Settings:
+    """Settings from a user's values; a wrong one is an `InputError`."""
+    try:
+        return Settings.model_validate(fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = option_name(str(first["loc"][0]))
+        if first["type"] == "extra_forbidden":
+            raise InputError(f"There is no setting {name}; check its spelling.") from error
+        remedy = first["msg"].replace("Input", "it", 1)
+        raise InputError(f"{name} can't be {first['input']!r}; {remedy}.") from error

@@ -1,0 +1,1 @@
+"""From a model and a pair to probability tiles."""

@@ -1,0 +1,100 @@
+"""Tiles on Dask workers."""
+
+import pickle  # nosec B403: only between a job and the cluster that its user named, as all Dask tasks are
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+from clickchange.detection.detector import TileDetector
+from clickchange.detection.runners import Pending, Runner
+from clickchange_training.errors import InputError
+from clickchange_training.source import Box
+
+CONNECT_SECONDS = 3
+WORKER_SECONDS = 60  # how long a job waits while the cluster has no worker
+_TILES_PER_THREAD = 4
+
+
+class Recipe:
+    """A detector in transit. Dask copies it once to each worker, which builds the detector at its first tile.
+
+    The model and the pair stay bytes on the way, so the scheduler needs neither the rasters nor a network runtime.
+    """
+
+    def __init__(self, parts: bytes) -> None:
+        self._parts = parts
+        self._lock = threading.Lock()
+        self._detector: TileDetector | None = None
+
+    def __reduce__(self) -> tuple[type, tuple[bytes]]:
+        return Recipe, (self._parts,)
+
+    def detect(self, wanted: Box, image: Box) -> bytes:
+        with self._lock:
+            if self._detector is None:
+                self._detector = TileDetector(*pickle.loads(self._parts))  # nosec B301
+        return self._detector(wanted, image)
+
+
+@contextmanager
+def connect(address: str) -> Iterator[Any]:
+    """A client of the scheduler at `address`."""
+    try:
+        import distributed
+    except ImportError as error:
+        raise InputError("--scheduler needs Dask; install ClickChange with its `cluster` extra.") from error
+    try:
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address}; start `dask scheduler` and give the address that it prints."
+        ) from error
+    with client:
+        yield client
+
+
+def cluster_runner(client: Any, detector: TileDetector) -> Runner:
+    """The scheduler holds the recipe as a task, so a worker that joins late or replaces a lost one gets it too."""
+    import dask.config
+    import distributed
+
+    parts = pickle.dumps((detector.model, detector.source, detector.device))
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": 2 * len(parts) + 2**20}):
+        recipe = client.submit(Recipe, parts, pure=False)
+
+    def wait(future: Any) -> bytes:
+        while True:
+            try:
+                return future.result(WORKER_SECONDS)
+            except TimeoutError:
+                if not client.nthreads():
+                    raise InputError(
+                        "The Dask scheduler has no workers; start `dask worker` and run this again to resume."
+                    ) from None
+
+    def start(wanted: Box, image: Box) -> Pending:
+        future = client.submit(Recipe.detect, recipe, wanted, image, pure=False)
+        return lambda: collect(future)
+
+    def collect(future: Any) -> bytes:
+        try:
+            return wait(future)
+        except InputError as error:
+            if future.status != "error":
+                raise
+            raise InputError(f"On a Dask worker, which must reach the rasters by the same paths: {error}") from error
+        except distributed.KilledWorker as error:
+            raise InputError(
+                "Dask workers keep dying on one tile; give them more memory and run this again to resume."
+            ) from error
+        except (distributed.CancelledError, OSError) as error:
+            raise InputError(f"The cluster failed ({error!r}); check it and run this again to resume.") from error
+
+    @lru_cache(1)
+    def threads(second: int) -> int:
+        return sum(client.nthreads().values())
+
+    return Runner(start, lambda: _TILES_PER_THREAD * max(threads(int(time.monotonic())), 1))

@@ -1,0 +1,1 @@
+"""Result files: checked early, written aside, and moved into place whole."""

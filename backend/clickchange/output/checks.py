@@ -1,0 +1,86 @@
+"""Whether a job may write where it was told to. Nothing here changes a file."""
+
+import os
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from clickchange.output import geopackage
+from clickchange.output.layers import DRIVERS, RESULT_LAYERS, SUGGESTIONS, files_of
+from clickchange.settings import Settings, option_name
+from clickchange.vectors.layers import Kind, choose_layers, layer_types, split_layer
+from clickchange.verbs import VERBS
+from clickchange_training.errors import InputError
+
+_VECTOR_INPUTS: dict[str, Kind] = {
+    "points": "points",
+    "outlines": "polygons",
+    "complete_areas": "polygons",
+    "area": "polygons",
+    "mask": "polygons",
+}
+_FILE_INPUTS = ("before", "after", "model", "from_model", "probability")
+
+
+def check_outputs(verb: str, settings: Settings, imagery: Iterable[Path] = ()) -> dict[str, Path]:
+    """The files that the job will write, by setting. `imagery` are the files that the pair reads."""
+    writes = VERBS[verb].writes
+    outputs = {name: getattr(settings, name) for name in writes if getattr(settings, name) is not None}
+    inputs = [*map(Path, imagery), *(getattr(settings, name) for name in _FILE_INPUTS if name not in writes)]
+    claimed: dict[Path, str] = {}
+    for name, target in outputs.items():
+        suffixes, layers = _format(verb, name)
+        if target.suffix.lower() not in suffixes:
+            raise InputError(
+                f"{option_name(name)} can't be written as {target.name}; end it in {' or '.join(suffixes)}."
+            )
+        check_folder(target.resolve().parent)
+        for file in files_of(target, layers):
+            if claimed.setdefault(file.resolve(), name) != name:
+                other = option_name(claimed[file.resolve()])
+                raise InputError(f"{other} and {option_name(name)} both name {file}; give each its own file.")
+            if file.exists():
+                _check_existing(file, layers, settings, [each for each in inputs if each is not None])
+    return outputs
+
+
+def check_folder(folder: Path) -> None:
+    """The folder exists and takes new files."""
+    if not folder.is_dir():
+        raise InputError(f"The folder {folder} does not exist; create it or choose another.")
+    try:
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"The folder {folder} can't be written ({error.strerror}); choose another.") from error
+
+
+def _format(verb: str, name: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The extensions that an output may have, and the layers that it holds."""
+    if name == "save_model" or (verb, name) == ("train", "output"):
+        return (".safetensors",), ()
+    if name == "probability":
+        return (".tif", ".tiff"), ()
+    return tuple(DRIVERS), (SUGGESTIONS,) if name == "suggestions" else RESULT_LAYERS
+
+
+def _check_existing(file: Path, layers: tuple[str, ...], settings: Settings, inputs: list[Path]) -> None:
+    if file.is_dir():
+        raise InputError(f"{file} is a folder; name a file to write.")
+    shared = geopackage.is_geopackage(file)  # other layers of the file stay as they are
+    is_input = any(_same(file, each) for each in inputs)
+    for name, kind in _VECTOR_INPUTS.items():
+        source = getattr(settings, name)
+        if source is not None and _same(file, split_layer(source)[0]):
+            is_input |= not shared or any(layer.lower() in layers for layer in choose_layers(source, kind))
+    if is_input:
+        raise InputError(f"{file} is an input of this job and is never overwritten; choose another name.")
+    if not os.access(file, os.W_OK):
+        raise InputError(f"{file} is read-only; choose another name.")
+    if file.suffix.lower() == ".gpkg" and not shared and file.stat().st_size:
+        raise InputError(f"{file} exists but is damaged or not a GeoPackage; remove it or choose another name.")
+    if not settings.overwrite and (not shared or any(name.lower() in layers for name in layer_types(file))):
+        raise InputError(f"{file} already holds a result; add --overwrite to replace it, or choose another name.")
+
+
+def _same(file: Path, other: Path) -> bool:
+    return other.exists() and file.samefile(other)

@@ -1,0 +1,84 @@
+"""Layers into a GeoPackage that may hold others, and may be open in another program."""
+
+import sqlite3
+from contextlib import closing
+from importlib.resources import files
+from pathlib import Path
+
+import geopandas
+import pandas as pd
+import pyogrio
+
+from clickchange.output.staging import Staging
+from clickchange_training.errors import InputError
+
+_STYLES = "layer_styles"  # where QGIS looks for a layer's default style
+_VERSION = {"VERSION": "1.3"}  # older GDAL releases warn about 1.4
+_BUSY_SECONDS = 10
+
+
+def is_geopackage(file: Path) -> bool:
+    if file.suffix.lower() != ".gpkg":
+        return False
+    try:
+        with closing(sqlite3.connect(file, timeout=_BUSY_SECONDS)) as database:
+            database.execute("SELECT count(*) FROM gpkg_contents")
+    except sqlite3.DatabaseError:
+        return False
+    return True
+
+
+def stage(target: Path, layers: dict[str, geopandas.GeoDataFrame], geometry_type: str, staging: Staging) -> None:
+    """Write the layers into a copy of `target`; the copy goes back in one transaction."""
+    if is_geopackage(target):
+        live = staging.hold(closing(sqlite3.connect(target, timeout=_BUSY_SECONDS)))
+        version = live.execute("PRAGMA data_version").fetchone()
+        staged = staging.path(target, lambda staged, target: _copy_back(staged, target, live, version))
+        with closing(sqlite3.connect(staged)) as copy:
+            live.backup(copy)
+    else:
+        staged = staging.path(target)
+    for name, table in layers.items():
+        pyogrio.write_dataframe(
+            table, staged, layer=name, driver="GPKG", geometry_type=geometry_type, dataset_options=_VERSION
+        )
+    _add_styles(staged, list(layers))
+
+
+def _copy_back(staged: Path, target: Path, live: sqlite3.Connection, version: tuple[int]) -> None:
+    def refuse_if_busy(status: int, remaining: int, total: int) -> None:
+        if status in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            raise InputError(f"Another program has locked {target}; close it there and run this again.")
+
+    if live.execute("PRAGMA data_version").fetchone() != version:
+        raise InputError(f"Another program changed {target} while the result was being written; run this again.")
+    with closing(sqlite3.connect(staged)) as copy:
+        copy.backup(live, progress=refuse_if_busy)
+
+
+def _add_styles(file: Path, names: list[str]) -> None:
+    """A style that the file already has for a layer is the user's, and stays."""
+    exists = _STYLES in pyogrio.list_layers(file)[:, 0]
+    styled = (
+        set(pyogrio.read_dataframe(file, layer=_STYLES, columns=["f_table_name"])["f_table_name"]) if exists else ()
+    )
+    styles = {name: files(__package__) / f"{name}.qml" for name in names if name not in styled}
+    rows = [
+        {
+            "f_table_catalog": "",
+            "f_table_schema": "",
+            "f_table_name": name,
+            "f_geometry_column": "geom",
+            "styleName": name,
+            "styleQML": style.read_text(encoding="utf-8"),
+            "styleSLD": "",
+            "useAsDefault": True,
+            "description": "ClickChange",
+            "owner": "",
+            "ui": "",
+        }
+        for name, style in styles.items()
+        if style.is_file()
+    ]
+    if rows:
+        pyogrio.write_dataframe(pd.DataFrame(rows), file, layer=_STYLES, driver="GPKG", append=exists)

@@ -1,0 +1,154 @@
+"""The probability raster: a GeoTIFF on the working grid that also holds all that `trace` needs."""
+
+import json
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rasterio
+import shapely
+from affine import Affine
+from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.windows import Window
+
+from clickchange.detection.levels import PROBABILITIES, LevelTiles, on_core, to_levels
+from clickchange.detection.tiles import Tiling, plan_tiles
+from clickchange.output.staging import Staging, writing
+from clickchange.polygons.finishing import Scene
+from clickchange.vectors.grid import Grid
+from clickchange.vectors.verdicts import Verdict
+from clickchange_training.errors import InputError
+from clickchange_training.source import Box
+
+FORMAT = 1
+_DOMAIN = "CLICKCHANGE"
+_CACHE_MB = 128
+_OPTIONS = {"tiled": True, "compress": "deflate", "zlevel": 1, "sparse_ok": True, "bigtiff": "if_safer"}
+
+
+def keep_probability(tiles: LevelTiles, target: Path, tiling: Tiling, scene: Scene, staging: Staging) -> LevelTiles:
+    """Pass the tiles on, and write each into the raster."""
+    extent, staged = tiling.extent, staging.path(target, _publish)
+    transform = scene.grid.transform @ Affine.scale(tiling.scale) @ Affine.translation(extent.x, extent.y)
+    profile = {"width": extent.width, "height": extent.height, "count": 1, "dtype": "float32", "nodata": np.nan}
+    with writing(target):
+        raster = _open(staged, "w", driver="GTiff", crs=scene.grid.crs, transform=transform, **profile, **_OPTIONS)
+    with raster:
+        raster.set_band_description(1, "probability of change")
+        for tile, levels in tiles:
+            with writing(target):
+                wanted = PROBABILITIES[levels[tile.wanted.within(tile.core)]]
+                raster.write(wanted[None], window=_window(tile.wanted, extent))
+            yield tile, levels
+    # GDAL does not report a write that fails on closing. The record is written last, so if it is there, all is.
+    with writing(target):
+        with _open(staged, "r+") as raster:
+            raster.update_tags(ns=_DOMAIN, scene=json.dumps(_record(scene, tiling.side)))
+        with _open(staged) as raster:
+            if not raster.tags(ns=_DOMAIN):
+                raise OSError("the file is incomplete")
+
+
+class KeptProbability:
+    """An open probability raster, and the scene as the job that wrote it saw it."""
+
+    def __init__(self, path: Path, raster: Any) -> None:
+        self._path, self._raster = path, raster
+        try:
+            record = json.loads(raster.tags(ns=_DOMAIN)["scene"])
+            if record["format"] > FORMAT:
+                raise InputError(f"{path} was written by a newer ClickChange; update ClickChange to trace it.")
+            self.scene, self._side = _scene(record), record["side"]
+        except (KeyError, TypeError, ValueError, shapely.errors.ShapelyError) as error:
+            raise _not_ours(path) from error
+        self._extent = self.plan(self.scene.area).extent
+        if raster.shape != (self._extent.height, self._extent.width):
+            raise _not_ours(path)
+
+    def plan(self, area: shapely.Geometry | None) -> Tiling:
+        return plan_tiles(self.scene.grid.shape, self.scene.scale, self._side, area)
+
+    def observed(self, x: float, y: float) -> bool:
+        """Whether a native position has data; true outside the ground that the raster covers."""
+        if self.scene.area is not None and not shapely.intersects_xy(self.scene.area, x, y):
+            return True
+        extent, scale = self._extent, self.scene.scale
+        pixel = Box(min(int(x / scale), extent.right - 1), min(int(y / scale), extent.bottom - 1), 1, 1)
+        return bool(np.isfinite(self._read(pixel)).all())
+
+    def tiles(self, tiling: Tiling) -> LevelTiles:
+        for tile in tiling.tiles:
+            probability = self._read(tile.wanted)
+            yield tile, on_core(to_levels(probability, np.isfinite(probability)), tile)
+
+    def _read(self, box: Box) -> Any:
+        values, inside = np.zeros((box.height, box.width), np.float32), box.clipped(self._extent)
+        try:
+            if not inside.empty:
+                values[inside.within(box)] = self._raster.read(1, window=_window(inside, self._extent))
+        except RasterioError as error:
+            raise _not_ours(self._path) from error
+        return values
+
+
+@contextmanager
+def open_probability(path: Path) -> Iterator[KeptProbability]:
+    if not path.exists():
+        raise InputError(f"{path} does not exist; check the path.")
+    try:
+        raster = _open(path)
+    except RasterioError as error:
+        raise _not_ours(path) from error
+    with rasterio.Env(GDAL_CACHEMAX=_CACHE_MB * 2**20), raster:
+        yield KeptProbability(path, raster)
+
+
+def _not_ours(path: Path) -> InputError:
+    return InputError(f"{path} is damaged or not ClickChange's probability raster; write one with --probability.")
+
+
+def _open(path: Path, mode: str = "r", **options: object) -> Any:
+    with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
+        return rasterio.open(path, mode, **options)
+
+
+def _publish(staged: Path, target: Path) -> None:
+    staged.replace(target)
+    for suffix in (".aux.xml", ".ovr"):  # statistics and overviews of the raster that was replaced
+        target.with_name(target.name + suffix).unlink(missing_ok=True)
+
+
+def _window(box: Box, extent: Box) -> Window:
+    return Window.from_slices(*box.within(extent))
+
+
+def _record(scene: Scene, side: int) -> dict[str, object]:
+    grid = scene.grid
+    return {
+        **vars(scene),
+        "format": FORMAT,
+        "side": side,
+        "grid": {"transform": grid.transform[:6], "crs": grid.map_crs and grid.map_crs.to_wkt(), "shape": grid.shape},
+        "area": shapely.to_wkb(scene.area, hex=True),
+        "footprint": shapely.to_wkb(scene.footprint, hex=True),
+        "verdicts": [{**vars(each), "shape": shapely.to_wkb(each.shape, hex=True)} for each in scene.verdicts],
+    }
+
+
+def _scene(record: dict[str, Any]) -> Scene:
+    grid = record["grid"]
+    return Scene(
+        grid=Grid(Affine(*grid["transform"]), grid["crs"], tuple(grid["shape"])),
+        scale=record["scale"],
+        threshold=record["threshold"],
+        min_area=record["min_area"],
+        square=record["square"],
+        area=shapely.from_wkb(record["area"]),
+        footprint=shapely.from_wkb(record["footprint"]),
+        dates=tuple(record["dates"]),
+        verdicts=[replace(Verdict(**each), shape=shapely.from_wkb(each["shape"])) for each in record["verdicts"]],
+    )

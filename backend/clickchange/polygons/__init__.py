@@ -1,0 +1,1 @@
+"""From probability tiles to finished polygons."""

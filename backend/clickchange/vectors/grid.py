@@ -1,0 +1,105 @@
+"""A raster's grid: map coordinates to pixels and back, and true areas."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import shapely
+from affine import Affine
+from numpy.typing import NDArray
+from pyproj import CRS, Transformer
+from pyproj.crs import ProjectedCRS
+from pyproj.crs.coordinate_operation import LambertAzimuthalEqualAreaConversion
+
+Geometries = Any  # one shapely geometry, or an array of them
+_STRAIGHT_PIXELS = 256  # a longer edge is divided before it is projected, because it bends
+
+
+def moved(geometries: Geometries, transform: Affine) -> Geometries:
+    """Apply an affine transform."""
+    matrix = np.array([[transform.a, transform.d], [transform.b, transform.e]])
+    return shapely.transform(geometries, lambda xy: xy @ matrix + (transform.c, transform.f))
+
+
+def projected(geometries: Geometries, source: CRS, target: CRS) -> Geometries:
+    """Change the CRS. Coordinates that have no place in the target become infinite."""
+    if source.equals(target, ignore_axis_order=True):
+        return geometries
+    transformer = Transformer.from_crs(source, target, always_xy=True)
+    return shapely.transform(geometries, transformer.transform, interleaved=False)
+
+
+def polygon_parts(geometries: Geometries) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """The single polygons in any geometries, and the index of the geometry that each came from."""
+    parts, owners = shapely.get_parts(geometries, return_index=True)
+    parts, inner = shapely.get_parts(parts, return_index=True)  # a collection may hold multipolygons
+    kept = (shapely.get_type_id(parts) == shapely.GeometryType.POLYGON) & ~shapely.is_empty(parts)
+    return parts[kept], owners[inner][kept]
+
+
+def mended(geometries: NDArray[Any]) -> NDArray[Any]:
+    """Valid polygons as they are, and the others repaired."""
+    result = geometries.copy()
+    broken = ~shapely.is_valid(result)
+    result[broken] = shapely.make_valid(result[broken], method="structure", keep_collapsed=False)
+    return result
+
+
+@dataclass(frozen=True)
+class Grid:
+    """`crs` is anything that pyproj accepts, or None for a plain picture. `shape` is height and width."""
+
+    transform: Affine
+    crs: Any
+    shape: tuple[int, int]
+
+    @cached_property
+    def map_crs(self) -> CRS | None:
+        return CRS.from_user_input(self.crs).to_2d() if self.crs else None
+
+    @property
+    def frame(self) -> shapely.Polygon:
+        """The whole image, in pixels."""
+        return shapely.box(0, 0, self.shape[1], self.shape[0])
+
+    def to_pixels(self, geometries: Geometries, crs: CRS | None = None) -> Geometries:
+        """From coordinates in `crs`, by default the grid's own."""
+        if crs is not None and self.map_crs is not None:
+            geometries = projected(geometries, crs, self.map_crs)
+        with np.errstate(invalid="ignore"):
+            return moved(geometries, ~self.transform)
+
+    def to_map(self, geometries: Geometries) -> Geometries:
+        return moved(geometries, self.transform)
+
+    def areas(self, geometries: Geometries) -> Any:
+        """Square metres on the ellipsoid of geometries given in pixels; square pixels for a plain picture."""
+        return shapely.area(self._on_ground(shapely.segmentize(geometries, _STRAIGHT_PIXELS)))
+
+    @cached_property
+    def ground_axes(self) -> Affine:
+        """From pixel offsets to metres on the ground, at the middle of the image."""
+        steps = np.array([(0, 0), (1, 0), (0, 1)]) + np.array(self.shape[::-1]) / 2
+        origin, right, down = shapely.get_coordinates(self._on_ground(shapely.points(steps)))
+        (a, d), (b, e) = right - origin, down - origin
+        return Affine(a, b, 0, d, e, 0)
+
+    def _on_ground(self, geometries: Geometries) -> Geometries:
+        if self.map_crs is None:
+            return geometries
+        if self._equal_area is None:
+            metres = self.map_crs.axis_info[0].unit_conversion_factor
+            return moved(self.to_map(geometries), Affine.scale(metres))
+        return shapely.transform(self.to_map(geometries), self._equal_area.transform, interleaved=False)
+
+    @cached_property
+    def _equal_area(self) -> Transformer | None:
+        """To an equal-area projection around the image; None for a site grid, which has no place on the globe."""
+        globe = self.map_crs.geodetic_crs if self.map_crs else None
+        if globe is None:
+            return None
+        centre = projected(self.to_map(self.frame.centroid), self.map_crs, globe)
+        degrees = np.degrees(globe.axis_info[0].unit_conversion_factor)
+        conversion = LambertAzimuthalEqualAreaConversion(centre.y * degrees, centre.x * degrees)
+        return Transformer.from_crs(self.map_crs, ProjectedCRS(conversion, geodetic_crs=globe), always_xy=True)
