@@ -10,7 +10,7 @@ import shapely
 from numpy.typing import NDArray
 from rasterio.features import rasterize
 
-from clickchange.demo.scene import TRANSFORM, Town
+from clickchange.synthetic.scene import TRANSFORM, Town
 
 RESULT_COLOUR, CLICK_COLOUR, WHITE = (255, 40, 90), (255, 235, 60), (255, 255, 255)
 TITLE_HEIGHT, GAP = 44, 6

@@ -1,12 +1,13 @@
 """Paints the town as seen from the air on one date: colours and heights first, then sun and shadow."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from clickchange.demo.layout import STREET, Field, Layout, Lot, Points
+from clickchange.synthetic.layout import STREET, Field, Layout, Lot, Points
 
 Colour = tuple[float, float, float]
 Image = NDArray[np.float32]
@@ -140,7 +141,7 @@ def paint(layout: Layout, later: bool, seed: int) -> NDArray[np.uint8]:
             canvas.fill(lot.pool, (84, 168, 190), 0.2)
             canvas.lines([np.vstack([lot.pool, lot.pool[:1]])], (204, 200, 190), 1)
     canvas.lines(layout.streets, (98, 98, 102), STREET - 7)
-    dashes = [np.array([a, a + (b - a) * 0.35]) for one in layout.streets for a, b in zip(one, one[1:], strict=False)]
+    dashes = [np.array([a, a + (b - a) * 0.35]) for one in layout.streets for a, b in pairwise(one)]
     canvas.lines(dashes, (160, 158, 150), 1)
     for place in layout.parking:
         if passing.random() < 0.3:

@@ -15,8 +15,8 @@ from rasterio.features import rasterize
 from rasterio.warp import transform_geom
 from shapely.affinity import affine_transform
 
-from clickchange.demo.layout import Kind, Layout, plan_town
-from clickchange.demo.painting import paint
+from clickchange.synthetic.layout import Kind, Layout, plan_town
+from clickchange.synthetic.painting import paint
 
 CRS = "EPSG:32633"
 TRANSFORM = Affine(0.5, 0, 500_000, 0, -0.5, 5_300_000)
