@@ -1,97 +1,145 @@
 """The aligned pair: two dates on one grid, normalised, read by windows."""
 
 import hashlib
-import threading
-from datetime import date
-from pathlib import Path
+import math
+from functools import partial
 from typing import Any, Self
 
-import cv2
 import numpy as np
-import rasterio
 import shapely
-from affine import Affine
-from rasterio.errors import RasterioIOError
-from rasterio.vrt import WarpedVRT
-from rasterio.warp import transform_bounds
-from rasterio.windows import Window
 
+from clickchange.imagery import registration
+from clickchange.imagery.dates import date_taken, order_notes
+from clickchange.imagery.files.cache import limit_cache, restore_cache
+from clickchange.imagery.files.source import Source
+from clickchange.imagery.georeference import Georeference, common_grid
+from clickchange.imagery.masks import Mask, open_mask
+from clickchange.imagery.placement import Placement
+from clickchange.imagery.raster import Raster, sample_band
+from clickchange.imagery.resampling import MOST_AVERAGED, covering
+from clickchange.imagery.spectrum.bands import Bands, describe_bands, shared_bands
+from clickchange.imagery.spectrum.names import RGB
+from clickchange.imagery.survey import Date, Survey
 from clickchange.settings import Settings
+from clickchange.vectors.grid import Grid
 from clickchange_training.errors import InputError
 from clickchange_training.source import Box, Patch
 
+READER_VERSION = 1  # part of the fingerprint; raise it when the same files would give other pixels
+READ_BYTES = 96 << 20  # of stored values at a time; a larger window is read in bands of rows
+
 
 class AlignedPair:
-    """Two dates on the grid of AFTER."""
+    """A `PixelSource` on the grid of AFTER. It can be pickled, and then reopens its files."""
 
-    def __init__(self, before: Path, after: Path) -> None:
-        self.files = (before, after)
-        self.notes: list[str] = []
-        self.dates: tuple[date | None, date | None] = (None, None)
-        self._local = threading.local()
-        with rasterio.open(before) as first, rasterio.open(after) as second:
-            if bool(first.crs) != bool(second.crs):
-                raise InputError("Only one date has a CRS; name the other's with --before-crs or --after-crs.")
-            self.crs, self.transform, self.shape = second.crs, second.transform, second.shape
-            count = min(first.count, second.count)
-            bounds = transform_bounds(first.crs, second.crs, *first.bounds) if self.crs else first.bounds
-            self._extents = shapely.box(*bounds), shapely.box(*second.bounds)
-        if not self._extents[0].intersects(self._extents[1]):
-            raise InputError("The two rasters do not overlap; choose two dates of the same place.")
-        self.bands = tuple(["red", "green", "blue", "nir", *(f"band {i}" for i in range(5, count + 1))][:count])
-        self.rgb = (0, 1, 2) if count >= 3 else (0, count - 1, 0)
-        self.pixel_size = abs(self.transform.a) * (1e5 if self.crs.is_geographic else 1) if self.crs else None
-        self.fingerprint = hashlib.sha256(repr([(f, f.stat().st_mtime_ns) for f in self.files]).encode()).hexdigest()
-        samples = [d.read(list(range(1, count + 1)), out_shape=(256, 256)) for d in self._datasets()]
-        self._ranges = [np.percentile(s, (2, 98), axis=(1, 2)).astype(np.float32)[..., None, None] for s in samples]
+    def __init__(self, before: Date, after: Date, grid: Grid, mask: Mask | None, notes: list[str]) -> None:
+        self.transform, self.crs, self.shape = grid.transform, grid.crs, grid.shape
+        self.pixel_size = math.sqrt(abs(grid.ground_axes.determinant)) if grid.crs else None
+        self.bands = after.raster.bands.names
+        self.rgb = _display_bands(self.bands)
+        self._dates, self._mask = (before, after), mask
+        self._sources = before.raster.source, after.raster.source
+        self.dates = date_taken(self._sources[0]), date_taken(self._sources[1])
+        self.files = (*self._sources[0].files, *self._sources[1].files, *(mask.files if mask else ()))
 
-    def _datasets(self) -> list[Any]:
-        if not hasattr(self._local, "datasets"):
-            before, after = map(rasterio.open, self.files)
-            if (before.crs, before.transform, before.shape) != (self.crs, self.transform, self.shape):
-                height, width = self.shape
-                before = WarpedVRT(before, crs=self.crs, transform=self.transform, width=width, height=height)
-            self._local.datasets = [before, after]
-        return list(self._local.datasets)
+        survey = Survey(before, after, grid, mask)
+        self.shift = survey.shift()
+        self._placements = Placement(grid, before.place, self.shift), Placement(grid, after.place)
+        self._stretches = survey.stretches(self._placements[0])
+        self.notes = notes + ([registration.describe(self.shift, self.pixel_size)] if self.shift else [])
+        self.fingerprint = self._digest()
+        self._cache_limit = limit_cache(self._sources)
+
+    def _digest(self) -> str:
+        files = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in self.files]
+        dates = [(str(date.raster.bands), date.raster.nodata, date.place.grid) for date in self._dates]
+        stretches = [(one.gain.tolist(), one.offset.tolist()) for one in self._stretches]
+        return hashlib.sha256(repr((READER_VERSION, files, dates, stretches, self.shift)).encode()).hexdigest()
 
     def read(self, box: Box, scale: float = 1.0) -> Patch:
-        """Read `box` from the grid whose pixels are `scale` native pixels wide."""
-        dates = np.zeros((2, len(self.bands), box.height, box.width), np.float32)
-        valid = np.zeros((box.height, box.width), bool)
-        part = box.clipped(Box(0, 0, int(self.shape[1] / scale), int(self.shape[0] / scale)))
-        if not part.empty:
-            rows, columns = part.within(box)
-            window = Window(*(round(v * scale) for v in (part.x, part.y, part.width, part.height)))
-            method = cv2.INTER_AREA if scale > 1 else cv2.INTER_LINEAR
-            for out, dataset, (low, high) in zip(dates, self._datasets(), self._ranges, strict=True):
-                raw = dataset.read(list(range(1, len(self.bands) + 1)), window=window)
-                small = np.stack([cv2.resize(b, (part.width, part.height), interpolation=method) for b in raw])
-                out[:, rows, columns] = (small - low) / np.maximum(high - low, 1e-6)
-            valid[rows, columns] = True
-        return Patch(dates[0], dates[1], valid)
+        """Read `box` from the grid whose pixels are `scale` native pixels wide and whose origin is the native one."""
+        before, after = (np.zeros((len(self.bands), box.height, box.width), np.float32) for _ in range(2))
+        patch = Patch(before, after, np.zeros((box.height, box.width), bool))
+        part = box.clipped(covering(Box(0, 0, self.shape[1], self.shape[0]), scale))
+        if part.empty:
+            return patch
+        averaged = min(max(scale * self._placements[0].fineness, scale, 1), MOST_AVERAGED) ** 2
+        rows = math.ceil(READ_BYTES / (part.width * averaged * max(source.pixel_bytes for source in self._sources)))
+        for y in range(part.y, part.bottom, rows):
+            band = Box(part.x, y, part.width, rows).clipped(part)
+            at = (..., *band.within(box))
+            self._fill(Patch(before[at], after[at], patch.valid[at]), band, scale)
+        return patch
+
+    def _fill(self, patch: Patch, box: Box, scale: float) -> None:
+        """Leaves the patch as it is, all zeros, where either date shows nothing."""
+        after = self._placements[1].read(self._dates[1].raster.read, box, scale)
+        before = after and self._placements[0].read(self._dates[0].raster.read, box, scale)
+        if before is None or after is None:
+            return
+        valid = before.mask & after.mask
+        if self._mask is not None:
+            valid &= ~self._mask.hidden(box, scale)
+        patch.valid[:] = valid
+        for pixels, stretch, out in zip((before, after), self._stretches, (patch.before, patch.after), strict=True):
+            stretch.apply(pixels.values, out)
+            if not valid.all():
+                np.copyto(out, 0, where=~valid)
 
     def footprint(self) -> shapely.Geometry:
         """The union of both dates' extents, in `crs`."""
-        return shapely.union_all(self._extents)
+        return shapely.union_all([date.place.outline(self.crs) for date in self._dates])
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_local"}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _local=threading.local())
+    def close(self) -> None:
+        for opened in (*self._sources, *([self._mask] if self._mask else [])):
+            opened.close()
+        restore_cache(self._cache_limit)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._local = threading.local()
+        self.close()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._cache_limit = limit_cache(self._sources)
+
+
+def _display_bands(bands: tuple[str, ...]) -> tuple[int, int, int]:
+    """Red, green and blue come first where there are such; colour infrared is shown as it usually is."""
+    if set(RGB) - set(bands) == {"blue"} and "nir" in bands:
+        return bands.index("nir"), 0, 1
+    return (0, 1, 2) if len(bands) >= len(RGB) else (0, len(bands) - 1, 0)
 
 
 def open_pair(settings: Settings) -> AlignedPair:
-    """Check the two dates and align them."""
+    """Check both dates, align them and fit their normalisation, all from a sample."""
     if settings.before is None or settings.after is None:
         raise InputError("Two rasters are needed; give BEFORE and AFTER.")
-    try:
-        return AlignedPair(settings.before, settings.after)
-    except RasterioIOError as error:
-        raise InputError(f"A date can't be read as a raster ({error}); check the file.") from error
+    first, second = Source(settings.before), Source(settings.after)
+    places = _place(first, settings.before_crs), _place(second, settings.after_crs)
+    grid = common_grid(*places)
+    *bands, notes = shared_bands(
+        _bands(first, settings.before_bands or settings.bands, "BEFORE"),
+        _bands(second, settings.after_bands or settings.bands, "AFTER"),
+    )
+    before = Date(Raster(first, bands[0], settings.before_nodata), places[0])
+    after = Date(Raster(second, bands[1], settings.after_nodata), places[1])
+    mask = open_mask(settings.mask, grid, places[1]) if settings.mask else None
+    if mask and not mask.on_grid:
+        notes.append(f"The mask {settings.mask} hides none of the imagery.")
+    if not grid.crs:
+        units = "pixel coordinates" if places[1].plain else "the coordinates of their world files"
+        notes.append(f"The images have no CRS, so results are in {units} and have no area in square metres.")
+    return AlignedPair(before, after, grid, mask, notes + order_notes(first, second))
+
+
+def _place(source: Source, crs: str | None) -> Georeference:
+    with source.dataset() as dataset:
+        return Georeference.of(dataset, source.path, crs)
+
+
+def _bands(source: Source, chosen: tuple[int, ...] | None, role: str) -> Bands:
+    with source.dataset() as dataset:
+        return describe_bands(dataset, chosen, partial(sample_band, source), role)

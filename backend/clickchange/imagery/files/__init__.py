@@ -1,0 +1,1 @@
+"""From a path to something that GDAL reads: files, mosaics and folders."""

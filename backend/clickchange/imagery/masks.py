@@ -1,0 +1,71 @@
+"""The user's own mask of ground that was not observed: polygons, or a raster's non-zeros."""
+
+from pathlib import Path
+
+import numpy as np
+import shapely
+from affine import Affine
+from numpy.typing import NDArray
+from rasterio.drivers import raster_driver_extensions
+from rasterio.features import rasterize
+
+from clickchange.imagery.files.source import Source
+from clickchange.imagery.georeference import Georeference, Mapping
+from clickchange.imagery.placement import Placement
+from clickchange.imagery.resampling import Pixels, read_padded
+from clickchange.vectors.grid import Grid
+from clickchange_training.errors import InputError
+from clickchange_training.source import Box
+
+
+class PolygonMask:
+    def __init__(self, path: Path, grid: Grid) -> None:
+        from clickchange.vectors.reading import read_area  # loads pandas, which most pairs never need
+
+        self.files = (path,)
+        self._polygons = shapely.STRtree(shapely.get_parts(read_area(path, grid, required=False)))
+        self.on_grid = bool(len(self._polygons))
+
+    def hidden(self, box: Box, scale: float) -> NDArray[np.bool_]:
+        bounds = (scale * edge for edge in (box.x, box.y, box.right, box.bottom))
+        near = self._polygons.geometries[self._polygons.query(shapely.box(*bounds))]
+        transform = Affine.scale(scale) * Affine.translation(box.x + 1e-6, box.y + 1e-6)  # no ties on pixel centres
+        return np.asarray(rasterize(near, (box.height, box.width), transform=transform, dtype="uint8") > 0)
+
+    def close(self) -> None:
+        """Holds no file open."""
+
+
+class RasterMask:
+    def __init__(self, path: Path, grid: Grid, after: Georeference) -> None:
+        self._source = Source(path)
+        self.files = self._source.files
+        with self._source.dataset() as dataset:
+            place, self._nodata = Georeference.of(dataset, path), dataset.nodata
+        if place.plain and place.grid.shape == after.grid.shape:
+            place = after
+        elif place.plain or bool(place.grid.crs) != bool(grid.crs):
+            raise InputError(f"The mask {path} is not georeferenced as the imagery is; give it a CRS or AFTER's size.")
+        self._placement = Placement(grid, place)
+        self.on_grid = bool(Mapping(Georeference(grid), place).shape(grid.frame).intersects(place.grid.frame))
+
+    def _read(self, box: Box, step: int) -> Pixels:
+        values = self._source.read([1], box, step)
+        marked = (values[0] != 0) & (values[0] != self._nodata) & ~np.isnan(values[0])
+        return Pixels(marked[None].astype(np.float32), None)
+
+    def hidden(self, box: Box, scale: float) -> NDArray[np.bool_]:
+        pixels = self._placement.read(lambda *at: read_padded(self._read, *at, self._source.frame), box, scale)
+        return np.zeros((box.height, box.width), bool) if pixels is None else (pixels.values[0] > 0.2) & pixels.mask
+
+    def close(self) -> None:
+        self._source.close()
+
+
+Mask = PolygonMask | RasterMask
+
+
+def open_mask(path: Path, grid: Grid, after: Georeference) -> Mask:
+    """A raster with no georeference is taken to cover AFTER, if it has its size."""
+    rasters = raster_driver_extensions().keys() - {"gpkg", "kml", "kmz", "json", "xml", "sqlite"}
+    return RasterMask(path, grid, after) if path.suffix[1:].lower() in rasters else PolygonMask(path, grid)
