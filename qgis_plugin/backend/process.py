@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QCoreApplication, QObject, QProcess, QProcessEnvironment, Qt, QThread, pyqtSignal
+from qgis.PyQt.QtCore import QCoreApplication, QObject, QProcess, QProcessEnvironment, QThread, QTimer, pyqtSignal
 
 
 class Child(QObject):
@@ -33,7 +33,7 @@ class Child(QObject):
         self._process.readyReadStandardOutput.connect(self._read_output)
         self._process.readyReadStandardError.connect(self._read_log)
         self._process.finished.connect(self._finished)
-        self._process.errorOccurred.connect(self._errored, Qt.ConnectionType.QueuedConnection)
+        self._process.errorOccurred.connect(self._errored)
         self._process.start(str(program), list(arguments))
 
     @property
@@ -71,7 +71,7 @@ class Child(QObject):
     def _errored(self, error: QProcess.ProcessError) -> None:
         if self._running and error == QProcess.ProcessError.FailedToStart:
             self.tail.append(f"{self._process.program()} can't be started: {self._process.errorString()}")
-            self._end(-1)
+            QTimer.singleShot(0, lambda: self._end(-1))  # on Windows this comes from inside `start`
 
     def _finished(self, code: int, status: QProcess.ExitStatus) -> None:
         self._read_output()
