@@ -23,7 +23,9 @@ def is_geopackage(file: Path) -> bool:
     try:
         with closing(sqlite3.connect(file, timeout=_BUSY_SECONDS)) as database:
             database.execute("SELECT count(*) FROM gpkg_contents")
-    except sqlite3.DatabaseError:
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+            raise _locked(file) from error
         return False
     return True
 
@@ -48,12 +50,16 @@ def stage(target: Path, layers: dict[str, geopandas.GeoDataFrame], geometry_type
 def _copy_back(staged: Path, target: Path, live: sqlite3.Connection, version: tuple[int]) -> None:
     def refuse_if_busy(status: int, remaining: int, total: int) -> None:
         if status in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
-            raise InputError(f"Another program has locked {target}; close it there and run this again.")
+            raise _locked(target)
 
     if live.execute("PRAGMA data_version").fetchone() != version:
         raise InputError(f"Another program changed {target} while the result was being written; run this again.")
     with closing(sqlite3.connect(staged)) as copy:
         copy.backup(live, progress=refuse_if_busy)
+
+
+def _locked(file: Path) -> InputError:
+    return InputError(f"Another program has locked {file}; close it there and run this again.")
 
 
 def _add_styles(file: Path, names: list[str]) -> None:

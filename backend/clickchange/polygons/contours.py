@@ -5,6 +5,7 @@ centres, and borrows that row and column from its neighbours above and to the le
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import contourpy
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 
 from clickchange.detection.levels import Levels
 from clickchange.detection.tiles import Tiling
+from clickchange.polygons.rings import Rings
 from clickchange_training.source import Box
 
 _PRECISION = 1024  # vertices per pixel; rounding makes both sides of a seam agree to the last bit
@@ -78,29 +80,37 @@ class Regions:
         )
 
 
-def contour(frame: Frame, values: NDArray[Any], level: float) -> tuple[Regions, Regions]:
+def contour(frame: Frame, values: NDArray[Any], level: float, tolerance: float) -> tuple[Regions, Regions]:
     """Where `values`, which match the frame, exceed `level`: whole regions, and pieces that reach its border."""
     above = values > level
     if not above.any():
         return Regions.chain([]), Regions.chain([])
-    polygons = _filled(frame, values, level, above)
-    regions = Regions(polygons, *_tally(polygons, frame, values, above))
-    border = np.array([frame.xs[0], frame.ys[0], frame.xs[-1], frame.ys[-1]])
-    cut = (np.abs(shapely.bounds(polygons) - border) < 1 / _PRECISION).any(axis=1)
-    pieces = regions[cut]
-    without_collinear = shapely.simplify(pieces.polygons, 0, preserve_topology=False)
-    return regions[~cut], Regions(without_collinear, pieces.sums, pieces.counts)
-
-
-def _filled(frame: Frame, values: NDArray[Any], level: float, above: NDArray[np.bool_]) -> NDArray[Any]:
-    xs, ys = frame.xs, frame.ys
+    border = _rounded(np.array([frame.xs[0], frame.ys[0], frame.xs[-1], frame.ys[-1]]))
     if above.all():
-        xs, ys, values = xs[[0, -1]], ys[[0, -1]], values[:2, :2]
-    generator = contourpy.contour_generator(xs, ys, values, fill_type=contourpy.FillType.ChunkCombinedOffsetOffset)
-    (points,), (rings,), (shells,) = generator.filled(level, np.inf)  # type: ignore[misc]
-    rounded = np.round(np.asarray(points) * _PRECISION) / _PRECISION
-    offsets = (np.asarray(rings, np.int64), np.asarray(shells, np.int64))
-    return shapely.from_ragged_array(shapely.GeometryType.POLYGON, rounded, offsets)
+        own = values[frame.own]
+        return Regions.chain([]), Regions(shapely.box(*border[:, None]), np.array([own.sum()]), np.array([own.size]))
+    rings = _rings(frame, values, level)
+    regions = Regions(rings.simplified(tolerance, border), *_tally(rings.polygons(), frame, values, above))
+    cut = (shapely.bounds(regions.polygons) == border).any(axis=1)
+    return regions[~cut], regions[cut]
+
+
+def _rings(frame: Frame, values: NDArray[Any], level: float) -> Rings:
+    rows, columns = _indices(values.shape)
+    generator = contourpy.contour_generator(columns, rows, values, fill_type="ChunkCombinedOffsetOffset")
+    filled: Any = generator.filled(level, np.inf)
+    (points,), (starts,), (shells,) = filled
+    x, y = np.interp(points[:, 0], columns[0], frame.xs), np.interp(points[:, 1], rows[:, 0], frame.ys)
+    return Rings(_rounded(np.column_stack([x, y])), starts.astype(np.int64), shells.astype(np.int64))
+
+
+@lru_cache(2)
+def _indices(shape: tuple[int, int]) -> NDArray[np.float64]:
+    return np.indices(shape, np.float64)
+
+
+def _rounded(coordinates: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.round(coordinates * _PRECISION) / _PRECISION
 
 
 def _tally(

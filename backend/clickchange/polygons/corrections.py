@@ -53,6 +53,8 @@ def _without_clicked(changes: list[Change], no: list[Verdict], yes: shapely.STRt
     cuts: dict[int, list[shapely.Geometry]] = {}
     for click in no:
         shape = _object_at(click, rules.scale * _SPOT_RADIUS)
+        if len(yes.query(shape, "intersects")):  # the outline is known to be wrong, so it is trusted only near by
+            shape &= click.point.buffer(rules.scale * math.sqrt(_OBJECT_PIXELS / math.pi))
         for index in tree.query(shape, "intersects"):
             polygon = changes[index].polygon
             under = polygon.intersects(click.point)

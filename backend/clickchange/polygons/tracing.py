@@ -1,21 +1,20 @@
 """A stream of probability tiles to simplified polygons of change and of unseen ground."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import shapely
 from affine import Affine
 from numpy.typing import NDArray
 
 from clickchange.detection.levels import CERTAIN, UNSEEN, LevelTiles
 from clickchange.detection.tiles import Tiling
 from clickchange.polygons.contours import Frame, Framer, Regions, contour, join
-from clickchange.vectors.grid import Grid, mended, moved, polygon_parts
+from clickchange.vectors.grid import Grid, mended, moved
 from clickchange_training.progress import Progress, Report
 
-CHANGE_TOLERANCE = 0.3  # working pixels that a simplified outline may stray from the contour
+CHANGE_TOLERANCE = 0.2  # working pixels that a simplified outline may stray from the contour
 MASK_TOLERANCE = 0.5  # a mask has a hard edge, whose stairs are this high
 
 
@@ -29,7 +28,7 @@ class Traced:
 
 
 class _Layer:
-    """Collects one kind of region. Whole regions are simplified and sifted at once, so little stays in memory."""
+    """Collects one kind of region. Whole regions are sifted at once, so specks don't pile up in memory."""
 
     def __init__(self, grid: Grid, scale: float, tolerance: float, min_area: float) -> None:
         self._grid, self._scale, self._tolerance, self._min_area = grid, scale, tolerance, min_area
@@ -37,7 +36,7 @@ class _Layer:
         self._pieces: list[Regions] = []
 
     def add(self, frame: Frame, values: NDArray[Any], level: float) -> None:
-        whole, pieces = contour(frame, values, level)
+        whole, pieces = contour(frame, values, level, self._tolerance)
         self._finish(whole)
         self._pieces.append(pieces)
 
@@ -47,17 +46,8 @@ class _Layer:
         return Regions.chain(self._finished)
 
     def _finish(self, regions: Regions) -> None:
-        if not len(regions.polygons):
-            return
-        polygons, owners = polygon_parts(_simplified(regions.polygons, self._tolerance))
-        native = Regions(moved(polygons, Affine.scale(self._scale)), regions.sums[owners], regions.counts[owners])
-        native = Regions(mended(native.polygons), native.sums, native.counts)
+        native = replace(regions, polygons=mended(moved(regions.polygons, Affine.scale(self._scale))))
         self._finished.append(native[self._grid.areas(native.polygons) >= self._min_area])
-
-
-def _simplified(polygons: NDArray[Any], tolerance: float) -> NDArray[Any]:
-    """Rings start at a canonical vertex first, so that a shape is simplified alike in whatever tile it was found."""
-    return shapely.simplify(shapely.normalize(polygons), tolerance)
 
 
 def trace_tiles(

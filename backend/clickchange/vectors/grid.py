@@ -18,8 +18,7 @@ _STRAIGHT_PIXELS = 256  # a longer edge is divided before it is projected, becau
 
 def moved(geometries: Geometries, transform: Affine) -> Geometries:
     """Apply an affine transform."""
-    matrix = np.array([[transform.a, transform.d], [transform.b, transform.e]])
-    return shapely.transform(geometries, lambda xy: xy @ matrix + (transform.c, transform.f))
+    return shapely.transform(geometries, lambda x, y: transform @ (x, y), interleaved=False)
 
 
 def projected(geometries: Geometries, source: CRS, target: CRS) -> Geometries:

@@ -24,6 +24,7 @@ _CSV_OPTIONS = {
     "Y_POSSIBLE_NAMES": "y,lat,latitude*,north,northing*,y_coord*,ycoord,point_y",
     "GEOM_POSSIBLE_NAMES": "geometry,geom,the_geom,wkt_geom",
     "HEADERS": "YES",
+    "encoding": "latin-1",  # takes any bytes; all that is read from a table is ASCII
 }
 
 
