@@ -1,0 +1,115 @@
+"""The work's tables as layers of the QGIS project."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from qgis.core import QgsEditorWidgetSetup, QgsLayerTreeGroup, QgsProject, QgsVectorLayer
+from qgis.PyQt.QtCore import QObject, pyqtSignal
+
+from ..backend.errors import InputError
+from ..work.geopackage import Table
+from ..work.schema import CHANGES, CLICKS, COMPLETE_AREAS, NOT_OBSERVED, OUTLINES, SUGGESTIONS
+from ..work.store import Work
+from . import styles
+
+_TAG = "clickchange/table"
+_GROUP_TAG = "clickchange/group"
+# From the top of the map down: the table, its title, its style, and whether QGIS's own tools may edit it.
+_LAYERS = (
+    (CLICKS, "Clicks", styles.clicks, False),
+    (SUGGESTIONS, "Suggestions", styles.suggestions, False),
+    (CHANGES, "Changes", styles.changes, True),
+    (OUTLINES, "Outlines", styles.outlines, True),
+    (COMPLETE_AREAS, "Complete areas", styles.complete_areas, True),
+    (NOT_OBSERVED, "Not observed", styles.not_observed, False),
+)
+
+
+class WorkLayers(QObject):
+    """A layer appears when its table first has something to show. One that the project already has is adopted."""
+
+    edited_by_hand = pyqtSignal()
+
+    def __init__(self, work: Work) -> None:
+        super().__init__()
+        self._work = work
+        self._project = QgsProject.instance()
+        for layer in _tagged_layers():
+            if layer.source() == self._source(layer.customProperty(_TAG)) and layer.isValid():
+                layer.afterCommitChanges.connect(self.edited_by_hand)
+            else:
+                _remove(layer)  # another pair's work must not pass for this one's
+        self.refresh(table for table, *_ in _LAYERS)
+
+    def layer(self, table: Table) -> QgsVectorLayer | None:
+        return next((layer for layer in _tagged_layers() if layer.customProperty(_TAG) == table.name), None)
+
+    def holds(self, layer: QgsVectorLayer) -> bool:
+        return layer in _tagged_layers()
+
+    def refresh(self, tables: Iterable[Table]) -> None:
+        """Show what has been written to these tables."""
+        names = {table.name for table in tables}
+        for rank, (table, *_) in enumerate(_LAYERS):
+            if table.name not in names:
+                continue
+            if (layer := self.layer(table)) is not None:
+                layer.reload()
+                layer.triggerRepaint()
+            elif self._work.has_rows(table):
+                self._add(rank)
+
+    def save_hand_edits(self) -> None:
+        for layer in _tagged_layers():
+            if layer.isModified() and not layer.commitChanges(stopEditing=False):
+                raise InputError(f"Your edits to “{layer.name()}” can't be saved; mend or discard them first.")
+
+    def release(self) -> None:
+        """Leave the layers in the project, and stop listening to them."""
+        self.blockSignals(True)
+
+    def remove(self) -> None:
+        for layer in _tagged_layers():
+            _remove(layer)
+        if (group := _existing_group()) is not None and not group.children():
+            group.parent().removeChildNode(group)
+
+    def _source(self, table_name: str) -> str:
+        return f"{self._work.path.as_posix()}|layername={table_name}"
+
+    def _add(self, rank: int) -> None:
+        table, title, style, editable = _LAYERS[rank]
+        options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
+        options.skipCrsValidation = True
+        layer = QgsVectorLayer(self._source(table.name), title, "ogr", options)
+        layer.setCrs(self._work.crs)
+        layer.setRenderer(style())
+        layer.setReadOnly(not editable)
+        layer.setCustomProperty(_TAG, table.name)
+        if table is CHANGES:
+            statuses = {"map": [{status: status} for status in styles.STATUS_COLOURS]}
+            layer.setEditorWidgetSetup(layer.fields().indexOf("status"), QgsEditorWidgetSetup("ValueMap", statuses))
+        layer.afterCommitChanges.connect(self.edited_by_hand)
+        group = _existing_group()
+        if group is None:
+            group = self._project.layerTreeRoot().insertGroup(0, "ClickChange")
+            group.setCustomProperty(_GROUP_TAG, True)
+        above = sum(self.layer(other) is not None for other, *_ in _LAYERS[:rank])
+        self._project.addMapLayer(layer, addToLegend=False)
+        group.insertLayer(min(above, len(group.children())), layer).setExpanded(table is not OUTLINES)
+
+
+def _tagged_layers() -> list[QgsVectorLayer]:
+    return [layer for layer in QgsProject.instance().mapLayers().values() if layer.customProperty(_TAG)]
+
+
+def _remove(layer: QgsVectorLayer) -> None:
+    if layer.isEditable():
+        layer.commitChanges()
+    QgsProject.instance().removeMapLayer(layer)
+
+
+def _existing_group() -> QgsLayerTreeGroup | None:
+    groups = QgsProject.instance().layerTreeRoot().findGroups(recursive=True)
+    return next((group for group in groups if group.customProperty(_GROUP_TAG)), None)

@@ -1,0 +1,106 @@
+"""Going through polygons or suggestions and answering each."""
+
+from __future__ import annotations
+
+from qgis.core import QgsGeometry
+from qgis.PyQt.QtCore import QObject, pyqtSignal
+
+from ..work import marks
+from ..work.geopackage import Row
+from ..work.history import Edit
+from ..work.queue import Queue, Selection
+from ..work.schema import ACCEPTED, CHANGES, REJECTED, SUGGESTIONS
+from .session import Session
+from .wording import counted
+
+
+class Review(QObject):
+    moved = pyqtSignal()  # to another place, or to a new list
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.selection = Selection()
+        self.queue: Queue | None = None
+        session.switched.connect(self.restart)
+
+    def current(self) -> Row | None:
+        return self.queue.current() if self.queue else None
+
+    def select(self, selection: Selection) -> None:
+        self.selection = selection
+        self.restart()
+
+    def restart(self) -> None:
+        pair = self._session.pair
+        self.queue = Queue(pair.work, self.selection) if pair else None
+        self.moved.emit()
+
+    def forward(self) -> None:
+        if self.queue:
+            self.queue.forward()
+            self.moved.emit()
+
+    def back(self) -> None:
+        if self.queue:
+            self.queue.back()
+            self.moved.emit()
+
+    def pick(self, around: QgsGeometry) -> bool:
+        """Go to the place that was clicked on the map, if there is one."""
+        found = self.queue is not None and self.queue.pick(around)
+        if found:
+            self.moved.emit()
+        return found
+
+    def answer(self, change: bool) -> None:
+        pair, queue, row = self._session.pair, self.queue, self.current()
+        if not (pair and queue and row):
+            return
+        position = queue.position
+
+        def write(edit: Edit) -> bool:
+            if self.selection.table is SUGGESTIONS:
+                marks.answer(edit, row, change)
+            else:  # read anew, in case it was being edited by hand
+                marks.judge(edit, edit.rows(CHANGES, f"fid = {row.fid}"), ACCEPTED if change else REJECTED)
+            return True
+
+        if pair.step(write):
+            queue.position = position
+            self.forward()
+
+    def answer_all(self, change: bool, within: QgsGeometry | None = None) -> None:
+        """One verdict, and one step to undo, for every polygon that passes the filter and touches `within`."""
+        pair = self._session.pair
+        if pair is None:
+            return
+
+        def write(edit: Edit) -> int:
+            polygons = edit.rows(CHANGES, self.selection.condition, within)
+            marks.judge(edit, polygons, ACCEPTED if change else REJECTED)
+            return len(polygons)
+
+        count = pair.step(write)
+        if count is not None:
+            self.restart()
+            text = f"{'Accepted' if change else 'Rejected'} {counted(count, 'polygon')}."
+            self._session.notices.say(text, ("Undo", self.undo) if count else None)
+
+    def undo(self) -> None:
+        if self._session.pair:
+            self._session.notices.clear()
+            self._follow(self._session.pair.undo())
+
+    def redo(self) -> None:
+        if self._session.pair:
+            self._follow(self._session.pair.redo())
+
+    def _follow(self, edit: Edit | None) -> None:
+        """Return to the one place whose answer was taken back."""
+        fids = {row.fid for table, row, _ in edit.log if table is self.selection.table} if edit else set()
+        if len(fids) > 1:
+            self.restart()
+        elif fids and self.queue:
+            self.queue.go_to(fids.pop() or 0)
+            self.moved.emit()

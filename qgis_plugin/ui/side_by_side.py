@@ -1,0 +1,60 @@
+"""One place on both dates."""
+
+from __future__ import annotations
+
+from qgis.core import Qgis, QgsGeometry, QgsRectangle
+from qgis.gui import QgsMapCanvas
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QColor
+from qgis.PyQt.QtWidgets import QFrame, QSizePolicy, QWidget
+
+from ..canvas.divider import date_label
+from ..canvas.tools import rubber_band
+from ..session.pair import Pair
+from .widgets import row
+
+_CONTEXT = 2.2  # the view is this many times as wide as the polygon,
+_LEAST_PIXELS = 72  # and at least this many of the image's pixels
+
+
+class _View(QgsMapCanvas):
+    def __init__(self, date: str) -> None:
+        super().__init__()
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.setCanvasColor(QColor("#55595e"))
+        self.setParallelRenderingEnabled(True)
+        self.enableAntiAliasing(True)
+        self.band = rubber_band(self, "white", 0)
+        date_label(date, self).move(4, 4)
+
+
+class SideBySide(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.views = (_View("Before"), _View("After"))
+        self.setLayout(row(*self.views))
+        self.layout().setSpacing(3)
+        self.setMinimumHeight(120)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    def show_place(self, pair: Pair, place: QgsGeometry, colour: str) -> None:
+        pixel = (pair.footprint.area() / (pair.megapixels(None) * 1e6)) ** 0.5
+        box = place.boundingBox()
+        side = max(_CONTEXT * box.width(), _CONTEXT * box.height(), _LEAST_PIXELS * pixel)
+        outline = place.buffer(side / 14, 8) if place.type() == Qgis.GeometryType.Point else place
+        for view, layer in zip(self.views, (pair.before, pair.after)):
+            view.setDestinationCrs(pair.crs)
+            view.setLayers([layer])
+            view.setExtent(QgsRectangle.fromCenterAndSize(box.center(), side, side))
+            view.band.setStrokeColor(QColor(colour))
+            view.band.setToGeometry(outline, pair.crs)
+            view.refresh()
+
+    def clear(self) -> None:
+        for view in self.views:
+            view.stopRendering()
+            view.setLayers([])
+            view.band.setToGeometry(QgsGeometry())

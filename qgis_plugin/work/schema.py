@@ -1,0 +1,54 @@
+"""The tables of a work GeoPackage."""
+
+from __future__ import annotations
+
+from osgeo import ogr
+
+from .geopackage import Table
+
+FORMAT = 1
+
+UNREVIEWED, ACCEPTED, EDITED, REJECTED = "unreviewed", "accepted", "edited", "rejected"
+IS_UNREVIEWED = "status = 'unreviewed'"
+IS_REVIEWED = "status != 'unreviewed'"
+IS_ACCEPTED = "status IN ('accepted', 'edited')"
+IS_REJECTED = "status = 'rejected'"
+IS_KEPT = "status != 'rejected'"
+
+FACTS = Table("facts", ogr.wkbNone, {"name": ogr.OFTString, "value": ogr.OFTString})  # values are JSON
+CLICKS = Table("clicks", ogr.wkbPoint, {"change": ogr.OFTInteger})
+OUTLINES = Table("outlines", ogr.wkbMultiPolygon, {"change": ogr.OFTInteger, "click": ogr.OFTInteger})
+COMPLETE_AREAS = Table("complete_areas", ogr.wkbMultiPolygon)
+CHANGES = Table(
+    "changes",
+    ogr.wkbMultiPolygon,
+    {
+        "area_m2": ogr.OFTReal,
+        "confidence": ogr.OFTReal,
+        "status": ogr.OFTString,
+        "date_from": ogr.OFTString,
+        "date_to": ogr.OFTString,
+    },
+)
+NOT_OBSERVED = Table("not_observed", ogr.wkbMultiPolygon)
+SUGGESTIONS = Table("suggestions", ogr.wkbPoint, {"confidence": ogr.OFTReal})
+ERASED = Table("erased", ogr.wkbMultiPolygon)  # polygons as they were before being reshaped or deleted by hand
+
+TABLES = (FACTS, CLICKS, OUTLINES, COMPLETE_AREAS, CHANGES, NOT_OBSERVED, SUGGESTIONS, ERASED)
+
+# The file itself notices hand edits, so they count whichever tool makes them, even with the plugin switched off.
+# The plugin's own transactions hold the fact "writing" for as long as they last.
+TRIGGERS = (
+    """CREATE TRIGGER drawn_by_hand AFTER INSERT ON changes
+    WHEN NOT EXISTS (SELECT 1 FROM facts WHERE name = 'writing')
+    BEGIN UPDATE changes SET status = 'edited', area_m2 = NULL WHERE fid = NEW.fid; END""",
+    """CREATE TRIGGER reshaped_by_hand AFTER UPDATE OF geom ON changes
+    WHEN OLD.geom IS NOT NEW.geom AND NOT EXISTS (SELECT 1 FROM facts WHERE name = 'writing')
+    BEGIN
+        INSERT INTO erased (geom) VALUES (OLD.geom);
+        UPDATE changes SET status = 'edited', area_m2 = NULL WHERE fid = NEW.fid;
+    END""",
+    """CREATE TRIGGER deleted_by_hand AFTER DELETE ON changes
+    WHEN NOT EXISTS (SELECT 1 FROM facts WHERE name = 'writing')
+    BEGIN INSERT INTO erased (geom) VALUES (OLD.geom); END""",
+)

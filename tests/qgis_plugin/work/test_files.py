@@ -1,0 +1,108 @@
+"""Import and export."""
+
+import pytest
+from clickchange_qgis.backend.errors import InputError
+from clickchange_qgis.work import marks
+from clickchange_qgis.work.export import check_target, export, would_replace
+from clickchange_qgis.work.geometry import reproject
+from clickchange_qgis.work.geopackage import Row, Table, connect
+from clickchange_qgis.work.importing import read_marks
+from clickchange_qgis.work.schema import CHANGES
+from osgeo import ogr
+from qgis.core import QgsFeature, QgsGeometry, QgsVectorLayer
+
+
+@pytest.fixture
+def reviewed(work, history, deliver, box):
+    deliver(box(0, 0), box(20, 0), box(40, 0))
+    with history.step() as edit:
+        first, second, _ = edit.rows(CHANGES)
+        marks.judge(edit, [first], "accepted")
+        marks.judge(edit, [second], "rejected")
+    return work
+
+
+def read(source):
+    return [(f["change_id"], f["status"]) for f in QgsVectorLayer(str(source)).getFeatures()]
+
+
+def memory_layer(kind, work, rows):
+    layer = QgsVectorLayer(f"{kind}?crs=EPSG:4326&field=Change:string", "mine", "memory")
+    layer.startEditing()  # unsaved edits count
+    for geometry, change in rows:
+        feature = QgsFeature(layer.fields())
+        feature.setGeometry(reproject(geometry, work.crs, layer.crs()))
+        feature.setAttributes([change])
+        layer.addFeature(feature)
+    return layer
+
+
+def test_export_into_an_open_geopackage_keeps_its_layers_and_never_doubles(reviewed, folder, box):
+    path, parcels = folder / "town.gpkg", Table("parcels", ogr.wkbMultiPolygon)
+    with connect(path, "c") as database:
+        database.create(parcels, reviewed.crs)
+        database.put(parcels, Row(box(0, 0)))
+    editing = QgsVectorLayer(f"{path}|layername=parcels")
+    assert editing.startEditing()
+    assert not would_replace(path)
+    assert export(reviewed, path, only_accepted=False) == 2
+    shown = QgsVectorLayer(f"{path}|layername=changes")
+    assert [f["status"] for f in shown.getFeatures()] == ["accepted", "unreviewed"]
+    assert would_replace(path)
+    assert export(reviewed, path, only_accepted=True) == 1
+    shown.reload()
+    assert [(f["change_id"], f["status"]) for f in shown.getFeatures()] == [(1, "accepted")]
+    assert len(list(editing.getFeatures())) == 1
+
+
+def test_a_shapefile_is_replaced_with_all_its_parts(reviewed, folder):
+    path = folder / "changés.shp"
+    export(reviewed, path, only_accepted=False)
+    path.with_suffix(".qix").write_bytes(b"an index of the earlier features")
+    export(reviewed, path, only_accepted=True)
+    assert read(path) == [(1, "accepted")]
+    assert {part.suffix for part in folder.glob("changés.*")} == {".shp", ".shx", ".dbf", ".prj", ".cpg"}
+    assert QgsVectorLayer(str(path)).crs() == reviewed.crs
+
+
+def test_no_changes_give_a_valid_empty_layer(work, folder):
+    assert export(work, folder / "none.gpkg", only_accepted=False) == 0
+    layer = QgsVectorLayer(f"{folder / 'none.gpkg'}|layername=changes")
+    assert (layer.isValid(), layer.featureCount()) == (True, 0)
+
+
+def test_inputs_and_foreign_files_are_never_overwritten(reviewed, folder):
+    mine, notes = folder / "mine.shp", folder / "notes.gpkg"
+    for path in (mine, notes):
+        path.write_bytes(b"mine")
+    for path in (mine, reviewed.path):
+        with pytest.raises(InputError, match="never overwritten"):
+            check_target(path, [mine])
+    with pytest.raises(InputError, match="could not be written"):
+        export(reviewed, notes, only_accepted=False)
+    with pytest.raises(InputError, match="can't be written"):
+        export(reviewed, folder / "missing" / "changes.gpkg", only_accepted=False)
+    assert notes.read_bytes() == b"mine"
+
+
+def test_points_are_imported_from_any_crs_and_strays_are_counted(work, point, box):
+    both = QgsGeometry.collectGeometry([point(1, 1), point(2, 2)])
+    rows = [(both, "YES"), (point(3, 3), "False"), (point(4, 4), None), (point(900, 0), "1"), (QgsGeometry(), "1")]
+    imported = read_marks(memory_layer("MultiPointZ", work, rows), work.crs, box(0, 0))
+    assert sorted((round(m.point.distance(point(0, 0)) / 2**0.5), m.change) for m in imported.marks) == [
+        (1, True),
+        (2, True),
+        (3, False),
+        (4, True),
+    ]
+    assert imported.left_out == 2
+
+
+def test_polygons_are_imported_as_outlines(work, box):
+    (mark,) = read_marks(memory_layer("Polygon", work, [(box(1, 1, 4, 4), "0")]), work.crs, box(0, 0)).marks
+    assert (mark.change, round(mark.outline.area()), mark.outline.contains(mark.point)) == (False, 16, True)
+
+
+def test_an_unclear_change_value_is_named(work, point, box):
+    with pytest.raises(InputError, match="“maybe”"):
+        read_marks(memory_layer("Point", work, [(point(1, 1), "maybe")]), work.crs, box(0, 0))

@@ -1,0 +1,158 @@
+"""From an empty project to an exported file, with real networks."""
+
+import os
+import signal
+import threading
+import time
+from pathlib import Path
+
+from clickchange_qgis.work.schema import CHANGES, OUTLINES
+from qgis.core import QgsGeometry, QgsProject, QgsVectorLayer
+from qgis.PyQt.QtCore import Qt, QTimer
+from qgis.PyQt.QtWidgets import QFileDialog
+
+
+class StallMeter:
+    """The longest gap between the ticks of a timer, less the time for which the machine kept this process waiting.
+
+    Computing and blocking on the main thread both count; other programs' load does not.
+    """
+
+    def __init__(self):
+        self.worst = 0.0
+        self._last = time.monotonic(), self._waits()
+        self.timer = QTimer()
+        self.timer.timeout.connect(self._tick)
+        self.timer.start(20)
+
+    def _waits(self):
+        """Seconds spent waiting for a core, by Python thread: the main one waits for the others through the GIL."""
+        waits = {}
+        for thread in threading.enumerate():
+            try:
+                text = Path(f"/proc/self/task/{thread.native_id}/schedstat").read_text()
+                waits[thread.native_id] = int(text.split()[1]) / 1e9
+            except OSError:  # the thread has just ended
+                continue
+        return waits
+
+    def _tick(self):
+        (then, before), self._last = self._last, (time.monotonic(), self._waits())
+        now, after = self._last
+        self.worst = max(self.worst, now - then - sum(wait - before.get(key, 0) for key, wait in after.items()))
+
+
+def test_the_stall_meter_sees_a_blocked_main_thread(wait_until):
+    meter = StallMeter()
+    QTimer.singleShot(0, lambda: time.sleep(0.3))
+    assert wait_until(lambda: meter.worst > 0.2, 10)
+
+
+def answer_dialog(monkeypatch, name, path):
+    monkeypatch.setattr(QFileDialog, name, lambda *arguments: (str(path), ""))
+
+
+def test_from_an_empty_project_to_an_exported_file(analyst, images, houses, folder, monkeypatch):
+    dock, bench = analyst.dock, analyst.bench
+    analyst.open(*images)
+    pair = analyst.pair
+    for house in houses[:6]:
+        analyst.click(house)
+    assert dock.clicks.modes["changed"].text().endswith("6")
+
+    meter = StallMeter()
+    analyst.press(dock.clicks.run.find)
+    analyst.wait_idle()
+    assert dock.page is dock.result
+    assert all(pair.work.rows(CHANGES, touching=house) for house in houses[:6])
+    assert pair.layers.layer(CHANGES).featureCount() == pair.counts.unreviewed >= 6
+
+    analyst.press(dock.result.review)
+    rejected = bench.review.current().geometry
+    analyst.key(Qt.Key.Key_R)
+    accepted = bench.review.current().geometry
+    assert [view.layers() for view in dock.review.pictures.views] == [[pair.before], [pair.after]]
+    assert all(view.extent().contains(accepted.boundingBox()) for view in dock.review.pictures.views)
+    analyst.key(Qt.Key.Key_A)
+    dock.review.filter.list.setCurrentText("Suggestions")
+    dock.review.filter.list.activated.emit(1)
+    asked = pair.counts.suggestions
+    analyst.key(Qt.Key.Key_R)
+    assert (pair.counts.suggestions, pair.counts.unchanged) == (asked - 1, 1)
+
+    first_model = pair.work.folder / pair.run.model
+    analyst.press(dock.review.improve)
+    analyst.wait_idle()
+    meter.timer.stop()
+    assert meter.worst < 0.1
+    assert not first_model.exists()
+    assert [row.values["status"] for row in pair.work.rows(CHANGES, touching=rejected.pointOnSurface())] == ["rejected"]
+    assert pair.work.rows(CHANGES, "status = 'accepted'")[0].geometry.equals(accepted)
+
+    model = pair.run.model
+    dock.result.threshold.setValue(95)
+    analyst.press(dock.result.square)
+    analyst.wait(lambda: pair.run.threshold == 0.95)
+    assert (pair.run.model, pair.counts.accepted, pair.counts.rejected) == (model, 1, 1)
+
+    analyst.turn_to(dock.export)
+    answer_dialog(monkeypatch, "getSaveFileName", folder / "résultat")
+    analyst.press(dock.export.export)
+    analyst.wait_idle()
+    exported = QgsVectorLayer(f"{folder / 'résultat.gpkg'}|layername=changes")
+    features = list(exported.getFeatures())
+    assert len(features) == pair.counts.kept
+    assert {feature["status"] for feature in features} == {"accepted", "unreviewed"}
+    assert (exported.crs(), exported.renderer().classAttribute()) == (pair.after.crs(), "status")
+
+    # The saved model needs no clicks on another pair.
+    answer_dialog(monkeypatch, "getSaveFileName", folder / "houses.safetensors")
+    analyst.press(dock.export.save_model)
+    QgsProject.instance().clear()
+    analyst.open(*(image.replace(image.with_stem(f"other {image.stem}")) for image in images))
+    assert analyst.pair.counts.changed == 0
+    answer_dialog(monkeypatch, "getOpenFileName", folder / "houses.safetensors")
+    for box, text in ((dock.clicks.run.model, "Use a saved model…"), (dock.clicks.run.where, "The current view")):
+        box.setCurrentText(text)
+        box.activated.emit(box.currentIndex())
+    analyst.canvas.zoomByFactor(0.6)
+    view = bench.pick_tool.view().buffer(1, 2)
+    analyst.press(dock.clicks.run.find)
+    analyst.wait_idle()
+    found = analyst.pair.work.rows(CHANGES)
+    assert found and all(view.contains(row.geometry) for row in found)
+
+
+def test_the_outline_under_the_cursor_is_what_a_click_saves(analyst, images, houses):
+    tool, preview = analyst.bench.click_tool, analyst.bench.preview
+    analyst.open(*images)
+    work = analyst.pair.work
+    analyst.key(Qt.Key.Key_O)
+    analyst.hover(houses[0])
+    analyst.wait(lambda: tool.shown, 600)
+    best = tool.shown.shape
+    assert best.contains(houses[0]) and best.area() < 1000
+
+    for _ in tool.candidates:
+        analyst.key(Qt.Key.Key_C)
+    assert tool.shown is None
+    analyst.key(Qt.Key.Key_C)
+    analyst.click(houses[0])
+    assert work.rows(OUTLINES)[0].geometry.isGeosEqual(best)
+
+    analyst.hover(houses[1])
+    analyst.wait(lambda: tool.shown)
+    outside = QgsGeometry(houses[0])
+    while best.buffer(2, 2).contains(outside):
+        outside.translate(1, 0)
+    analyst.click(outside, Qt.KeyboardModifier.ShiftModifier)
+    analyst.wait(lambda: work.rows(OUTLINES, touching=outside.buffer(0.5, 2)) or analyst.notice)
+    assert (analyst.notice, analyst.pair.counts.changed) == ("", 1)
+    analyst.key(Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+    assert work.rows(OUTLINES)[0].geometry.isGeosEqual(best)
+
+    killed = preview.worker.pid
+    os.kill(killed, signal.SIGKILL)
+    analyst.wait(lambda: "stopped unexpectedly" in analyst.notice)
+    analyst.canvas.zoomByFactor(0.9)
+    analyst.wait(lambda: preview.worker.pid not in (None, killed))

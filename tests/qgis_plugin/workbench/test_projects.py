@@ -1,0 +1,90 @@
+"""Which clicks go with which images."""
+
+import shutil
+
+import pytest
+from clickchange_qgis.work.schema import CLICKS
+from osgeo import gdal
+from qgis.core import QgsProject, QgsRasterLayer
+
+
+@pytest.fixture
+def clicked(analyst, images, houses):
+    analyst.open(*images)
+    for house in houses[:2]:
+        analyst.click(house)
+    return analyst
+
+
+def save_and_close(folder):
+    assert QgsProject.instance().write(str(folder / "town.qgz"))
+    QgsProject.instance().clear()
+
+
+def test_a_project_brings_back_layers_clicks_and_settings_even_after_moving(clicked, folder):
+    where = clicked.dock.clicks.run.where
+    where.setCurrentText("The current view")
+    where.activated.emit(where.currentIndex())
+    layers = QgsProject.instance().count()
+    save_and_close(folder)
+    assert clicked.pair is None and clicked.dock.page is clicked.dock.images
+    moved = folder.rename(folder.with_name("moved"))
+    assert QgsProject.instance().read(str(moved / "town.qgz"))
+    assert (clicked.pair.counts.changed, clicked.pair.choices.where) == (2, "view")
+    assert (clicked.dock.page, QgsProject.instance().count()) == (clicked.dock.clicks, layers)
+    assert clicked.dock.images.after.currentLayer() is clicked.pair.after
+
+
+def test_an_unsaved_project_loses_no_click(clicked, images):
+    QgsProject.instance().clear()
+    gdal.Open(str(images[1]), gdal.GA_Update).BuildOverviews("AVERAGE", [2])
+    clicked.open(*images)
+    assert clicked.pair.counts.changed == 2
+
+
+def test_other_imagery_starts_without_clicks_and_offers_the_old_ones(clicked, images, folder):
+    shutil.copy(images[1], folder / "later.tif")
+    clicked.open(images[0], folder / "later.tif")
+    assert (clicked.pair.counts.changed, clicked.pair.layers.layer(CLICKS)) == (0, None)
+    clicked.press(clicked.dock.notice.offer)
+    assert clicked.pair.counts.changed == 2
+    clicked.press(clicked.dock.top.undo)
+    clicked.open(*images)
+    assert clicked.pair.counts.changed == 2
+
+
+def test_a_file_overwritten_with_other_pixels_is_other_imagery(clicked, images, folder):
+    save_and_close(folder)
+    shutil.copy(images[0], images[1])
+    QgsProject.instance().read(str(folder / "town.qgz"))
+    assert (clicked.pair.counts.changed, clicked.pair.layers.layer(CLICKS)) == (0, None)
+    assert "other images" in clicked.notice
+
+
+def test_images_that_are_no_pair_get_a_sentence(analyst, images, folder):
+    analyst.open(images[0], images[0])
+    assert "same layer" in analyst.notice
+    gdal.Translate(str(folder / "far.tif"), str(images[1]), outputBounds=(0, 100, 100, 0))
+    analyst.open(images[0], folder / "far.tif")
+    assert "do not overlap" in analyst.notice
+    assert analyst.pair is None
+
+
+def test_web_layers_are_opened_at_a_stated_extent_and_keep_credentials_out(analyst, images, folder):
+    analyst.open(*images)
+    tiles = [
+        f"type=xyz&url={(folder / date).as_uri()}/%7Bz%7D/%7Bx%7D/%7By%7D.png&password=opensesame" for date in "ab"
+    ]
+    layers = [QgsProject.instance().addMapLayer(QgsRasterLayer(source, "tiles", "wms")) for source in tiles]
+    analyst.choose(*layers)
+    form = analyst.dock.images.web
+    form.pixel_size.setValue(2)
+    assert form.isVisible() and "pixels" in form.size.text()
+    analyst.press(analyst.dock.images.start)
+    region, work = analyst.pair.region, analyst.pair.work
+    assert region.pixel_size == 2
+    assert region.extent.contains(analyst.canvas.center())
+    save_and_close(folder)
+    QgsProject.instance().read(str(folder / "town.qgz"))
+    assert (analyst.pair.work.path, analyst.pair.region) == (work.path, region)
+    assert not any(b"opensesame" in path.read_bytes() for path in work.folder.glob("work.gpkg*"))
