@@ -1,0 +1,1 @@
+"""Fitting the detector to soft labels: refinement, then self-training."""

@@ -1,0 +1,36 @@
+"""Outlines under the cursor: a view is encoded once, and then each prompt is quick."""
+
+from collections.abc import Sequence
+
+from clickchange_training.devices import choose_device
+from clickchange_training.labels.candidates import Candidate, Point, Window
+from clickchange_training.labels.sam import load_sam
+from clickchange_training.source import Box, PixelSource
+
+SIDE = 672
+CLOSEST_SCALE = 1 / 4
+
+
+class View:
+    def __init__(self, box: Box, window: Window) -> None:
+        self.box = box
+        self._window = window
+
+    def candidates(self, points: Sequence[Point]) -> list[Candidate]:
+        """The outlines that these points could mean, best first."""
+        if not any(include for _, _, include in points):
+            return []
+        return sorted(self._window.candidates(points), key=lambda candidate: -candidate.evidence)
+
+
+class Previewer:
+    def __init__(self, device: str = "auto") -> None:
+        self._sam = load_sam(SIDE, choose_device(device)[0])
+
+    def encode(self, source: PixelSource, box: Box) -> View:
+        """Prepare both dates of a box of native pixels."""
+        scale = max(max(box.width, box.height) / SIDE, CLOSEST_SCALE)
+        square = Box.around((box.x + box.width / 2) / scale, (box.y + box.height / 2) / scale, SIDE)
+        window = Window(source, self._sam, square, scale)
+        _ = window.embedding, window.response
+        return View(box, window)
