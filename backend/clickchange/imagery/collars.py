@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from clickchange_training.source import Box
 
 FLAT_SIDE = 25  # fill is a square of at least this many pixels with one value; past the raster's edge all is fill
-RINGING, RINGING_VALUES = 16, 24  # how far JPEG spoils fill beside imagery, in pixels and in 8-bit values
+RINGING, RINGING_VALUES = 28, 24  # how far JPEG spoils fill beside imagery, in pixels and in 8-bit values
+SPECK = 4  # pixels that fill may jump on its way there
 BLENDED = 2  # pixels of imagery beside fill, which resampling or compression may have mixed with it
 REACH = FLAT_SIDE + RINGING + BLENDED
 PROBES = 25  # a side, to trace a white collar
@@ -31,19 +32,19 @@ class Fill:
     lossy: bool
     zone: NDArray[np.bool_] | None = None
 
-    def _near(self, values: NDArray[Any], tolerance: float) -> NDArray[np.bool_]:
+    def near(self, values: NDArray[Any], tolerance: float) -> NDArray[np.bool_]:
         return np.asarray(((values >= self.value - tolerance) & (values <= self.value + tolerance)).all(axis=0))
 
     def find(self, values: NDArray[Any], box: Box, frame: Box) -> NDArray[np.bool_] | None:
-        """The fill among the values of `box`, or None. It is right except within REACH of where the box cuts the raster."""
+        """The fill among the values of `box`, if any. Within REACH of where the box cuts the raster it may be wrong."""
         eight_bit = values.dtype == np.uint8
         tolerance = int(self.lossy and eight_bit)
         rows, columns = (np.r_[0 : length : FLAT_SIDE // 2, length - 1] for length in values.shape[1:])
-        probed = self._near(values[:, rows[:, None], columns], tolerance)
+        probed = self.near(values[:, rows[:, None], columns], tolerance)
         at_corner = probed[[0, 0, -1, -1], [0, -1, 0, -1]].any()
         if not (at_corner or (probed[1:] & probed[:-1]).any() or (probed[:, 1:] & probed[:, :-1]).any()):
             return None
-        flat = self._near(values, tolerance)
+        flat = self.near(values, tolerance)
         if self.zone is not None:
             ys = np.linspace(box.y, box.bottom, flat.shape[0], endpoint=False) * len(self.zone) // frame.height
             xs = np.linspace(box.x, box.right, flat.shape[1], endpoint=False) * len(self.zone) // frame.width
@@ -53,8 +54,10 @@ class Fill:
         core = cv2.morphologyEx(padded, cv2.MORPH_OPEN, _square(half))[half:-half, half:-half]
         if not core.any():
             return None
-        frayed = cv2.dilate(core, _square(RINGING)) & (self._near(values, RINGING_VALUES) if tolerance else flat)
-        return np.asarray(cv2.dilate(frayed, _square(BLENDED)) > 0)
+        frayed = (self.near(values, RINGING_VALUES) if tolerance else flat).view(np.uint8)
+        for _ in range(RINGING // SPECK):
+            core = cv2.bitwise_and(cv2.dilate(core, _square(SPECK)), frayed)
+        return np.asarray(cv2.dilate(core, _square(BLENDED)) > 0)
 
 
 def white_fill(probes: NDArray[Any], lossy: bool) -> Fill | None:
@@ -63,7 +66,7 @@ def white_fill(probes: NDArray[Any], lossy: bool) -> Fill | None:
     Roofs, sand and snow can be pure white too, so only white that is joined to the raster's edge counts.
     """
     fill = Fill(float(probes.max()), lossy)
-    white = fill._near(probes, int(lossy))
+    white = fill.near(probes, int(lossy))
     if not white[[0, 0, -1, -1], [0, -1, 0, -1]].any():
         return None
     _, labels = cv2.connectedComponents(np.pad(white.view(np.uint8), 1, constant_values=1))

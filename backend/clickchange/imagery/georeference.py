@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyproj
@@ -62,21 +61,21 @@ class Georeference:
 
     def to_map(self, pixels: Points) -> Points:
         if not self.control_points:
-            return np.column_stack(self.grid.transform * tuple(pixels.T))
+            return np.column_stack(self.grid.transform @ tuple(pixels.T))
         with GCPTransformer(list(self.control_points)) as polynomial:
             return np.column_stack(polynomial.xy(pixels[:, 1], pixels[:, 0], offset="ul"))
 
     def to_pixels(self, places: Points) -> Points:
         if not self.control_points:
-            return np.column_stack(~self.grid.transform * tuple(places.T))
+            return np.column_stack(~self.grid.transform @ tuple(places.T))
         with GCPTransformer(list(self.control_points)) as polynomial:
             return np.column_stack(polynomial.rowcol(places[:, 0], places[:, 1], op=np.positive)[::-1])
 
-    def outline(self, crs: Any) -> shapely.Geometry:
+    def outline(self, crs: pyproj.CRS | None) -> shapely.Geometry:
         """The raster's extent in `crs`, less what has no place there."""
         ring = shapely.transform(divided(self.grid.frame), self.to_map)
-        if crs:
-            ring = projected(ring, self.grid.map_crs, pyproj.CRS.from_user_input(crs).to_2d())
+        if crs is not None and self.grid.map_crs is not None:
+            ring = projected(ring, self.grid.map_crs, crs)
         return _finite(ring)
 
 
@@ -127,7 +126,7 @@ def common_grid(before: Georeference, after: Georeference) -> Grid:
     left, top, right, bottom = (round(edge) for edge in overlap.bounds) if overlap.area else (0, 0, 0, 0)
     if min(right - left, bottom - top) < min(SMALLEST_OVERLAP, *whole.grid.shape):
         raise InputError("BEFORE and AFTER do not overlap; choose two images of one place, and check their CRS.")
-    return Grid(whole.grid.transform * Affine.translation(left, top), whole.grid.crs, (bottom - top, right - left))
+    return Grid(whole.grid.transform @ Affine.translation(left, top), whole.grid.crs, (bottom - top, right - left))
 
 
 def _check_comparable(before: Georeference, after: Georeference) -> None:
@@ -153,7 +152,7 @@ def _keeps_its_grid(before: Georeference, after: Georeference) -> bool:
 
 def _upright(after: Georeference) -> Georeference:
     """A north-up grid around a raster, with pixels that are square on the ground and as fine as its finer side."""
-    left, bottom, right, top = after.outline(after.grid.crs).bounds
+    left, bottom, right, top = after.outline(after.grid.map_crs).bounds
     unit = abs(after.grid.transform.determinant) ** 0.5
     steps = np.array([unit, unit])
     if after.grid.crs:
@@ -168,7 +167,7 @@ def _upright(after: Georeference) -> Georeference:
 
 
 def _seen_from(viewer: Georeference, raster: Georeference) -> shapely.Geometry:
-    """A raster's extent in the viewer's pixels. The smaller extent is projected first, as the larger may not survive."""
+    """A raster's extent in the viewer's pixels. A far larger one is cut first, or it may not survive projection."""
     extent = raster.grid.frame
     if viewer.grid.crs and _ground_area(raster) > 4 * _ground_area(viewer):
         extent &= Mapping(viewer, raster).shape(viewer.grid.frame.buffer(2, join_style="mitre"))

@@ -1,5 +1,6 @@
 """The user's own mask of ground that was not observed: polygons, or a raster's non-zeros."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +30,7 @@ class PolygonMask:
     def hidden(self, box: Box, scale: float) -> NDArray[np.bool_]:
         bounds = (scale * edge for edge in (box.x, box.y, box.right, box.bottom))
         near = self._polygons.geometries[self._polygons.query(shapely.box(*bounds))]
-        transform = Affine.scale(scale) * Affine.translation(box.x + 1e-6, box.y + 1e-6)  # no ties on pixel centres
+        transform = Affine.scale(scale) @ Affine.translation(box.x + 1e-6, box.y + 1e-6)  # no ties on pixel centres
         return np.asarray(rasterize(near, (box.height, box.width), transform=transform, dtype="uint8") > 0)
 
     def close(self) -> None:
@@ -55,7 +56,7 @@ class RasterMask:
         return Pixels(marked[None].astype(np.float32), None)
 
     def hidden(self, box: Box, scale: float) -> NDArray[np.bool_]:
-        pixels = self._placement.read(lambda *at: read_padded(self._read, *at, self._source.frame), box, scale)
+        pixels = self._placement.read(partial(read_padded, self._read, frame=self._source.frame), box, scale)
         return np.zeros((box.height, box.width), bool) if pixels is None else (pixels.values[0] > 0.2) & pixels.mask
 
     def close(self) -> None:

@@ -88,7 +88,7 @@ class AlignedPair:
 
     def footprint(self) -> shapely.Geometry:
         """The union of both dates' extents, in `crs`."""
-        return shapely.union_all([date.place.outline(self.crs) for date in self._dates])
+        return shapely.union_all([date.place.outline(self._dates[1].place.grid.map_crs) for date in self._dates])
 
     def close(self) -> None:
         for opened in (*self._sources, *([self._mask] if self._mask else [])):

@@ -85,7 +85,7 @@ class Placement:
         if pixels is None:
             return None
         start = corner / reduction - (window.x, window.y) - 0.5
-        x, y = x / reduction + float(start[0]), y / reduction + float(start[1])
+        x, y = (np.asarray(axis / reduction + at, np.float32) for axis, at in zip((x, y), start.tolist(), strict=True))
         edge = cv2.BORDER_REPLICATE
         values = np.stack([cv2.remap(plane, x, y, cv2.INTER_CUBIC, None, edge) for plane in pixels.values])
         if pixels.valid is not None:

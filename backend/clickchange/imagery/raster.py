@@ -76,7 +76,7 @@ class Raster:
     def _declared(self, stored: NDArray[Any], box: Box, step: int) -> Iterator[NDArray[Any]]:
         """Masks of what the file itself marks as not seen."""
         if stored.dtype.kind != "u":
-            yield ~_plausible(stored).all(axis=0)
+            yield np.logical_not(_plausible(stored).all(axis=0))
         for nodata in self._nodata:
             with np.errstate(over="ignore", invalid="ignore"):
                 fits = np.array_equal(nodata.astype(stored.dtype), nodata)

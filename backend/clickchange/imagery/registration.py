@@ -17,8 +17,9 @@ def edges(pixels: Pixels) -> NDArray[np.float32]:
     """The strength of edges, which outlasts a change of season or sensor better than brightness does."""
     valid = pixels.mask
     planes = pixels.values[:4].astype(np.float32)
-    spreads = [cv2.meanStdDev(plane, mask=valid.view(np.uint8))[1].item() or 1.0 for plane in planes]
-    gray = cv2.GaussianBlur(sum(plane / spread for plane, spread in zip(planes, spreads, strict=True)), (0, 0), 1)
+    for plane in planes:
+        plane /= cv2.meanStdDev(plane, mask=valid.view(np.uint8))[1].item() or 1.0
+    gray = cv2.GaussianBlur(planes.sum(axis=0), (0, 0), 1)
     strength = np.sqrt(cv2.magnitude(cv2.Sobel(gray, cv2.CV_32F, 1, 0), cv2.Sobel(gray, cv2.CV_32F, 0, 1)))
     clear = cv2.erode(valid.view(np.uint8), np.ones((9, 9), np.uint8)).astype(np.float32)
     usual = cv2.blur(strength * clear, (15, 15)) / np.maximum(cv2.blur(clear, (15, 15)), 1e-3)
@@ -31,7 +32,7 @@ def measure(before: Pixels, after: Pixels) -> Points | None:
     energy = float(np.linalg.norm(narrow) * np.linalg.norm(wide)) * len(narrow) / len(wide)
     if not energy:
         return None
-    likeness = cv2.matchTemplate(wide, narrow, cv2.TM_CCORR) / energy
+    likeness = np.asarray(cv2.matchTemplate(wide, narrow, cv2.TM_CCORR) / energy, np.float32)
     _, best, _, (x, y) = cv2.minMaxLoc(likeness)
     if not (0 < x < 2 * SEARCH and 0 < y < 2 * SEARCH):
         return None

@@ -1,6 +1,6 @@
 """Normalises each band of each date, so that the same unchanged ground has the same values on both.
 
-Percentiles of a whole date would follow what changed: a flood would make the dry land of that date look brighter.
+Quantiles of a whole date would follow what changed: a flood would make the dry land of that date look brighter.
 So they are taken over ground that kept its texture, which no gain or offset between the dates can disguise.
 """
 
@@ -14,11 +14,13 @@ from numpy.typing import NDArray
 
 from clickchange.imagery.resampling import Pixels
 
-PERCENTILES = (2, 98)
-LOW, HIGH = 0.05, 0.85  # what they become; new roofs and bare soil are often brighter than anything unchanged
+FIFTH = np.linspace(0.01, 0.2, 39)  # quantiles, whose mean is far steadier from sample to sample than any one of them
+LOW, HIGH = 0.14, 0.7  # what the darkest and the brightest fifth become
+BRIGHTEST = 98  # the percentile of either whole date that should stay under 1: new roofs may outshine all old ground
+MOST_DIMMING = 1.4  # to that end; cloud or snow must not flatten the rest
 NEIGHBOURHOOD = (15, 15)  # pixels over which the dates' texture is compared
 UNLIKE, ALIKE = 0.25, 0.65  # correlations between which ground goes from counting hardly at all to counting fully
-LEAST_WEIGHT = 0.002  # with nothing alike, all ground counts the same
+LEAST_WEIGHT = 0.0005  # with nothing alike, all ground counts the same
 FAR_APART = 0.4  # such pixels changed, though their neighbourhood did not
 
 
@@ -49,9 +51,15 @@ def fit_stretches(samples: Sequence[tuple[Pixels, Pixels]]) -> tuple[Stretch, St
     def fit() -> list[Stretch]:
         return [_stretch(values, order, weights + LEAST_WEIGHT) for values, order in zip(dates, orders, strict=True)]
 
-    first, second = (values * one.gain[:, None] + one.offset[:, None] for values, one in zip(dates, fit(), strict=True))
+    def stretched(stretches: list[Stretch]) -> list[NDArray[np.float64]]:
+        return [values * one.gain[:, None] + one.offset[:, None] for values, one in zip(dates, stretches, strict=True)]
+
+    first, second = stretched(fit())
     weights *= np.clip(2 - 2 * np.abs(first - second).mean(axis=0) / FAR_APART, 0, 1)
-    before, after = fit()
+    matched = fit()
+    brightest = max(np.percentile(values.mean(axis=0), BRIGHTEST) for values in stretched(matched))
+    dimming = float(np.clip(brightest, 1, MOST_DIMMING))
+    before, after = (Stretch(one.gain / dimming, one.offset / dimming) for one in matched)
     return before, after
 
 
@@ -68,11 +76,11 @@ def _likeness(before: Pixels, after: Pixels) -> NDArray[np.float32]:
     return np.asarray(np.mean(correlations, axis=0), np.float32)
 
 
-def _stretch(values: NDArray[np.float64], order: NDArray[np.intp], weights: NDArray[np.float32]) -> Stretch:
+def _stretch(values: NDArray[np.float64], order: NDArray[np.intp], weights: NDArray[Any]) -> Stretch:
     ranges = []
     for band, ranks in zip(values, order, strict=True):
         below = np.cumsum(weights[ranks], dtype=float)
-        low, high = band[ranks[np.searchsorted(below, below[-1] * np.array(PERCENTILES) / 100)]]
+        low, high = band[ranks[np.searchsorted(below, below[-1] * np.array([FIFTH, 1 - FIFTH]))]].mean(axis=1)
         ranges.append((low, high - low or np.ptp(band) or 1.0))
     lows, spans = np.array(ranges).T
     gain = (HIGH - LOW) / spans

@@ -152,7 +152,7 @@ def paint(layout: Layout, later: bool, seed: int) -> NDArray[np.uint8]:
     texture = 0.04 * _noise(size, 1.8, lasting) + 0.03 * _noise(size, 7, lasting) + 0.035 * _noise(size, 45, lasting)
     texture += 0.025 * _noise(size, 2.5, passing) + 0.025 * _noise(size, 30, passing)
     image = canvas.colour * (1 + texture * canvas.roughness)[..., None]
-    image *= 1 - canvas.shadows()[..., None] * np.float32([0.56, 0.52, 0.42])
-    image = cv2.GaussianBlur(image, (0, 0), 0.55) * np.float32(season.light) + season.haze
+    image *= 1 - canvas.shadows()[..., None] * np.array([0.56, 0.52, 0.42], np.float32)
+    image = cv2.GaussianBlur(image, (0, 0), 0.55) * np.array(season.light, np.float32) + season.haze
     image += 1.5 * passing.standard_normal(image.shape, np.float32)
     return np.clip(image, 1, 254).astype(np.uint8).transpose(2, 0, 1)

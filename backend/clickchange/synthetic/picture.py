@@ -23,7 +23,7 @@ def draw_picture(town: Town, polygons: Iterable[shapely.Geometry], clicks: Itera
     result = np.where(found[..., None], after * 0.65 + np.array(RESULT_COLOUR) * 0.35, after * 0.75).astype(np.uint8)
     cv2.drawContours(result, cv2.findContours(found, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0], -1, RESULT_COLOUR, 2)
     for click in clicks:
-        x, y = ~TRANSFORM * (click.x, click.y)
+        x, y = ~TRANSFORM @ (click.x, click.y)
         cv2.circle(result, (int(x), int(y)), 4, CLICK_COLOUR, cv2.FILLED, cv2.LINE_AA)
     titles = ("Before (synthetic)", "After (synthetic)", "Clicks and result")
     picture = np.hstack([_titled(*panel) for panel in zip((before, after, result), titles, strict=True)])

@@ -4,7 +4,9 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+import numpy as np
 import rasterio
+import shapely
 
 from clickchange.imagery.files.datasets import check_whole, open_dataset
 from clickchange.imagery.files.mosaics import Layer, Tile, mosaic_text
@@ -41,7 +43,11 @@ def _tile(path: Path, check: bool) -> Tile:
 
 
 def _same_ground(tiles: list[Tile]) -> bool:
-    return len({tile.bounds for tile in tiles}) < len(tiles)
+    """Whether any two cover nearly the same extent, as bands do and tiles don't."""
+    boxes = np.array([shapely.box(*tile.bounds) for tile in tiles], object)
+    first, second = shapely.STRtree(boxes).query(shapely.centroid(boxes))
+    one, other = boxes[first[first != second]], boxes[second[first != second]]
+    return bool((shapely.area(one & other) > 0.9 * shapely.area(one | other)).any())
 
 
 def _tile_layers(tiles: list[Tile], folder: Path) -> list[Layer]:

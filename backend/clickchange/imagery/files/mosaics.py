@@ -35,7 +35,7 @@ def pieces_of(dataset: DatasetReader) -> list[list[Piece]]:
     if dataset.driver != "VRT":
         return []
     bands = fromstring(dataset.tags(ns="xml:VRT")["xml:VRT"]).findall("VRTRasterBand")  # nosec B314
-    pieces = [[_piece(each, band, dataset) for each in band.findall("*[SourceFilename]")] for band in bands]
+    pieces = [[_piece(each, band, dataset) for each in band if each.tag.endswith("Source")] for band in bands]
     return pieces if all(pieces) else []
 
 
@@ -103,7 +103,7 @@ def mosaic_text(layers: list[Layer], folder: Path) -> str:
     (left, bottom), (right, top) = bounds[:, :2].min(axis=0), bounds[:, 2:].max(axis=0)
     finest = min((tile.transform for tile in tiles), key=lambda transform: transform.a)
     transform = Affine(finest.a, 0, left, 0, finest.e, top)
-    width, height = ~transform * (right, bottom)
+    width, height = ~transform @ (right, bottom)
     root = Element("VRTDataset", rasterXSize=str(round(width)), rasterYSize=str(round(height)))
     if tiles[0].crs:
         SubElement(root, "SRS").text = tiles[0].crs.to_wkt()
@@ -131,7 +131,7 @@ def _add_layer(band: Element, layer: Layer, transform: Affine) -> None:
         SubElement(source, "SourceFilename", relativeToVRT="0").text = str(tile.path.absolute())
         SubElement(source, "SourceBand").text = str(layer.number)
         height, width = tile.shape
-        x, y = ~transform * (tile.bounds.left, tile.bounds.top)
+        x, y = ~transform @ (tile.bounds.left, tile.bounds.top)
         target = x, y, width * tile.transform.a / transform.a, height * tile.transform.e / transform.e
         for tag, rectangle in (("SrcRect", (0, 0, width, height)), ("DstRect", target)):
             SubElement(source, tag, {key: f"{value:.3f}" for key, value in zip(_RECTANGLE, rectangle, strict=True)})

@@ -1,5 +1,6 @@
 """One date's file or folder, readable from many threads and after pickling."""
 
+import re
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -20,10 +21,14 @@ from clickchange_training.errors import InputError
 from clickchange_training.source import Box
 
 _OPENCV_TYPES = ("uint8", "uint16", "int16", "float32")
+_NO_PLAIN_PATH = re.compile(r"^/vsi|\w\w:")  # such as /vsizip/... or NETCDF:"file":band
 
 
 class Source:
-    """The stored values of one raster. `coverage` is the part of it, in pixels, that any file fills."""
+    """The stored values of one raster. `coverage` is the part of it, in pixels, that any file fills.
+
+    `members` are the files of a mosaic, and `strip_width` is 0 unless they are stored in strips.
+    """
 
     def __init__(self, path: Path) -> None:
         if not path.exists():
@@ -33,34 +38,35 @@ class Source:
         self._start()
         with self.dataset() as dataset:
             self.frame = Box(0, 0, dataset.width, dataset.height)
-            pieces = pieces_of(dataset)
-            locations = list(dict.fromkeys(piece.location for band in pieces for piece in band))
-            self.members = [Path(location) for location in locations if Path(location).is_file()]
-            self.files = tuple(dict.fromkeys([path, *map(Path, dataset.files), *self.members]))
-            self.files = tuple(file for file in self.files if file == path or file.is_file())
-            if not path.is_dir():
-                self._check_members(locations)
-                check_whole(dataset, path)
-            targets = {piece.target for band in pieces for piece in band} or {(0, 0, dataset.width, dataset.height)}
-            self.coverage = shapely.union_all([shapely.box(x, y, x + w, y + h) for x, y, w, h in targets])
-            self.coverage &= shapely.box(0, 0, dataset.width, dataset.height)
             self.pixel_bytes = sum(np.dtype(dtype).itemsize for dtype in dataset.dtypes)
+            pieces = pieces_of(dataset)
+            locations = dict.fromkeys(piece.location for band in pieces for piece in band)
+            self.members = [Path(location) for location in locations if not _NO_PLAIN_PATH.search(location)]
+            if not path.is_dir():
+                self._check_members()
+                check_whole(dataset, path)
+            sidecars = [Path(file) for file in dataset.files if Path(file).is_file()]
+            self.files = tuple(dict.fromkeys([path.absolute(), *sidecars, *self.members]))
+            whole = shapely.box(0, 0, dataset.width, dataset.height)
+            targets = {piece.target for band in pieces for piece in band}
+            filled = [shapely.box(x, y, x + width, y + height) for x, y, width, height in targets]
+            self.coverage = whole & shapely.union_all(filled) if filled else whole
             self._jpeg = JpegMosaic.of(dataset, pieces)
-        with open_dataset(locations[0] if locations else self._location, path) as first:
-            self.wavelet = first.driver.startswith("JP2")
-            self.lossy = (
-                self.wavelet or first.driver in ("JPEG", "WEBP") or first.profile.get("compress") in ("jpeg", "webp")
+        with open_dataset(str(self.members[0]), path) if self.members else self.dataset() as stored:
+            self.wavelet = stored.driver.startswith("JP2")
+            self.lossy = self.wavelet or bool(
+                {stored.driver.lower(), stored.profile.get("compress")} & {"jpeg", "webp"}
             )
-            self.strip_width = first.width if first.block_shapes[0][1] == first.width > first.block_shapes[0][0] else 0
+            rows, columns = stored.block_shapes[0]
+            self.strip_width = columns if rows < columns == stored.width else 0
 
-    def _check_members(self, locations: list[str]) -> None:
-        present = set(self.members)
-        for location in locations:
-            if len(locations) <= FEW_FILES or Path(location) not in present:
-                if not Path(location).is_file() and ":" not in location[2:] and not location.startswith("/vsi"):
-                    raise InputError(f"{self.path} needs {location}, which is missing; restore it or rebuild the VRT.")
-                with open_dataset(location, Path(location)) as member:
-                    check_whole(member, Path(location))
+    def _check_members(self) -> None:
+        for member in self.members:
+            if not member.exists():
+                raise InputError(f"{self.path} needs {member}, which is missing; restore it or rebuild the VRT.")
+            if len(self.members) <= FEW_FILES:
+                with open_dataset(str(member), member) as dataset:
+                    check_whole(dataset, member)
 
     def _start(self) -> None:
         self._idle: list[DatasetReader] = []
