@@ -40,7 +40,8 @@ class Background(QObject):
 
     def start(self) -> None:
         feedback = self._feedback  # the thread must not touch `self`, which its parent may delete meanwhile
-        pool = futures.ThreadPoolExecutor(1, "clickchange")
+        # Making an event loop gives the thread the dispatcher without which Qt's timers and processes stay silent.
+        pool = futures.ThreadPoolExecutor(1, "clickchange", initializer=QEventLoop)
         self._future = pool.submit(self._work, feedback)
         self._future.add_done_callback(lambda _: feedback.done.emit())
         pool.shutdown(wait=False)

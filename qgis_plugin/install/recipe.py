@@ -1,5 +1,7 @@
 """All that an installation will do, settled on the main thread before it starts."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,7 +31,7 @@ class Recipe:
     source: Path  # the backend; its name is on no package index, and is never asked of one
 
     @classmethod
-    def current(cls) -> "Recipe":
+    def current(cls) -> Recipe:
         options = Options.load()
         # The user's own uv settings could name other indexes or turn TLS checks off.
         environment = {name: value for name, value in child_environment().items() if not name.startswith("UV_")}
@@ -39,6 +41,13 @@ class Recipe:
     @property
     def cuda(self) -> bool:
         return self.options.gpu and self.machine.nvidia
+
+    @property
+    def torch_backend(self) -> str | None:
+        """Which of PyTorch's own indexes uv takes; with "auto" it asks the driver. macOS has only PyPI's build."""
+        if self.options.torch_index or self.machine.system == "Darwin":
+            return None
+        return "auto" if self.cuda else "cpu"
 
     @property
     def torch_size(self) -> float:

@@ -121,8 +121,8 @@ class Installation:
         checked = ("--no-build", "--no-deps", "--require-hashes")
         step("Installing the libraries", LIBRARIES_SIZE, *install, *checked, *pinned, index=index)
         torch = ["--no-build", "--requirements", _url(recipe.pins / "torch.txt")]
-        if not (recipe.options.torch_index or mac):  # uv knows which of PyTorch's indexes suits the driver
-            torch += ["--torch-backend", "auto" if recipe.cuda else "cpu"]
+        if recipe.torch_backend:
+            torch += ["--torch-backend", recipe.torch_backend]
         step("Installing PyTorch", recipe.torch_size, *install, *torch, index=recipe.options.torch_index or index)
         local = ("--no-index", "--no-deps", "--no-build-isolation", "--no-cache")
         step("Installing ClickChange", 0, *install, *local, _url(recipe.source))

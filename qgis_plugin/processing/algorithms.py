@@ -74,8 +74,8 @@ class Run(VerbAlgorithm):
 class Evaluate(VerbAlgorithm):
     """Scores change polygons against the truth.
 
-    Precision, recall, F1 and IoU compare areas; object F1 compares whole objects. The truth is a layer of polygons, or
-    a raster whose non-zero pixels are change.
+    Precision, recall, F1 and IoU compare areas, and object F1 whole objects; all are in percent. The truth is a
+    layer of polygons, or a raster whose non-zero pixels are change.
     """
 
     verb, title = "evaluate", "Evaluate"

@@ -2,9 +2,14 @@
 
 import importlib.util
 import os
+import subprocess
 import sys
+import threading
 import time
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -80,5 +85,79 @@ def wait_until(qgis_app):
             QTest.qWait(5)
             time.sleep(0.005)  # lets Python threads run
         return value
+
+    return wait
+
+
+@pytest.fixture(scope="session")
+def town(tmp_path_factory):
+    """A synthetic town of 256 pixels at 0.5 m in EPSG:32633: paths `before`, `after`, `clicks` and `truth`."""
+    folder = tmp_path_factory.mktemp("town") / "José 数据" / "a b"
+    in_backend(
+        "import pathlib, sys, clickchange.synthetic.scene as s; s.write_town(pathlib.Path(sys.argv[1]), 256)",
+        folder,
+    )
+    return SimpleNamespace(**{file.stem: file for file in folder.iterdir()})
+
+
+def in_backend(code, *arguments):
+    """Run Python code in the backend's environment, and return what it prints."""
+    from clickchange_qgis.backend.environment import child_environment
+
+    command = [BACKEND_PYTHON, "-c", code, *arguments]
+    return subprocess.run(command, env=child_environment(), stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+@pytest.fixture(name="in_backend", scope="session")
+def in_backend_fixture():
+    return in_backend
+
+
+@pytest.fixture
+def serve():
+    """`serve(answer)` starts a loopback server; `answer(request)` returns the status, the body and any headers."""
+    servers = []
+
+    def start(answer, tls=None):
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self):
+                status, body, *headers = answer(self)
+                with suppress(OSError):  # the client may have cancelled
+                    self.send_response(status)
+                    for header in (("Content-Length", str(len(body))), *headers):
+                        self.send_header(*header)
+                    self.end_headers()
+                    self.wfile.write(body if self.command == "GET" else b"")
+
+            do_HEAD = do_GET
+
+            def log_message(self, *arguments):
+                pass
+
+        server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        servers.append(server)
+        return f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()
+
+
+@pytest.fixture
+def outcome(wait_until):
+    """`outcome(thing)` waits for a call, job or preparation to end, and returns the signal's name and value."""
+
+    def wait(thing):
+        ends = []
+        for name in ("finished", "failed", "dropped", "cancelled"):
+            if hasattr(thing, name):
+                getattr(thing, name).connect(lambda value=None, name=name: ends.append((name, value)))
+        if hasattr(thing, "start"):
+            thing.start()
+        return wait_until(lambda: ends)[0]
 
     return wait

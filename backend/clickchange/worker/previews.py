@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from affine import Affine
-from clickchange_training.labels.preview import Previewer, View
 from pydantic import BaseModel
 from pyproj import Transformer
 from pyproj.exceptions import ProjError
@@ -19,6 +18,7 @@ from clickchange.imagery.pair import AlignedPair, open_pair
 from clickchange.settings import Settings, parse_settings
 from clickchange.vectors.shapes import from_shape
 from clickchange_training.errors import InputError
+from clickchange_training.labels.preview import Previewer, View
 from clickchange_training.source import Box
 
 KEPT_VIEWS = 6
@@ -51,14 +51,14 @@ class _Frame:
             raise InputError("The map's CRS can't be converted to the imagery's; choose another map CRS.") from error
 
     def pixel(self, x: float, y: float) -> tuple[float, float]:
-        return ~self.grid * self.to_pair.transform(x, y)
+        return ~self.grid @ self.to_pair.transform(x, y)
 
     def place(self, columns: Any, rows: Any) -> tuple[Any, Any]:
-        return self.to_pair.transform(*(self.grid * (columns, rows)), direction="INVERSE")
+        return self.to_pair.transform(*(self.grid @ (columns, rows)), direction="INVERSE")
 
     def box(self, extent: tuple[float, float, float, float]) -> Box:
         left, bottom, right, top = self.to_pair.transform_bounds(*extent)
-        columns, rows = zip(*(~self.grid * (x, y) for x in (left, right) for y in (bottom, top)), strict=True)
+        columns, rows = zip(*(~self.grid @ (x, y) for x in (left, right) for y in (bottom, top)), strict=True)
         if not all(map(math.isfinite, columns + rows)):
             return Box(0, 0, 0, 0)
         x, y = math.floor(min(columns)), math.floor(min(rows))
@@ -103,7 +103,7 @@ class Previews:
             view, frame = self._views[asked.view]
         pixels = [(*frame.pixel(x, y), include) for x, y, include in asked.points]
         points = [(x, y, include) for x, y, include in pixels if view.box.holds(x, y)]
-        found = view.candidates(points) if any(include for _, _, include in points) else []
+        found = view.candidates(points)
         shapes = [(from_shape(candidate.shape), candidate) for candidate in found]
         return {
             "candidates": [

@@ -19,7 +19,12 @@ if TYPE_CHECKING:
     from clickchange.worker.previews import Previews
 
 PROTOCOL = 1
-_HEAVY_MODULES = ("clickchange.jobs", "clickchange_training.learning", "clickchange_training.predict")
+_HEAVY_MODULES = (
+    "clickchange.jobs.run",
+    "clickchange_training.learning",
+    "clickchange_training.predict",
+    "transformers.models.sam2.modeling_sam2",
+)
 
 
 class Server:

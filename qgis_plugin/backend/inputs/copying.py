@@ -5,9 +5,11 @@ import hashlib
 import uuid
 from pathlib import Path
 
+from osgeo import gdal
 from qgis.core import (
     Qgis,
     QgsCoordinateTransformContext,
+    QgsProviderRegistry,
     QgsRasterBlockFeedback,
     QgsRasterFileWriter,
     QgsRasterLayer,
@@ -20,12 +22,20 @@ from ..errors import InputError
 from .region import Grid, needs_region
 
 WEB_PIXEL_LIMIT = 400_000_000
+_LOGIN_PARTS = ("username", "password", "authcfg", "credentialOptions")
 _PICTURE_TYPES = (Qgis.DataType.ARGB32, Qgis.DataType.ARGB32_Premultiplied)
 
 
 def digest(*parts: object) -> str:
     """A short name for `parts`, from an alphabet in which no run of characters reads as a date."""
     return base64.b32encode(hashlib.sha256(repr(parts).encode()).digest()[:10]).decode().lower()
+
+
+def source_parts(layer: QgsRasterLayer) -> list[tuple[str, str]]:
+    """What a layer reads, without its login, in a form that saving and opening a project does not change."""
+    parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()) or {"": layer.publicSource()}
+    parts["crs"] = layer.dataProvider().crs().authid() if layer.isValid() else layer.crs().authid()
+    return sorted((name, str(value)) for name, value in parts.items() if value and name not in _LOGIN_PARTS)
 
 
 class RasterCopy:
@@ -40,6 +50,8 @@ class RasterCopy:
             )
         self.notes = [f"“{self._name}” was read through QGIS at {grid.columns:,} by {grid.rows:,} pixels."]
         provider, bands = layer.dataProvider(), range(1, layer.bandCount() + 1)
+        self._picture = provider.dataType(1) in _PICTURE_TYPES
+        self._palette = [(int(entry.value), entry.color.getRgb()) for entry in provider.colorTable(1)]
         self._options = ["TILED=YES", "COMPRESS=DEFLATE", "ZLEVEL=1", "BIGTIFF=IF_SAFER", *_colour_options(layer)]
         self._pipe = QgsRasterPipe()
         self._pipe.set(provider.clone())
@@ -54,7 +66,7 @@ class RasterCopy:
         ]
         modified = QFileInfo(layer.source()).lastModified().toMSecsSinceEpoch()
         place = (self._crs.toWkt(), grid.extent.toString(), grid.columns, grid.rows)
-        self._path = folder / f"copy-{digest(layer.publicSource(), modified, nodata, place)}.tif"
+        self._path = folder / f"copy-{digest(source_parts(layer), modified, nodata, place)}.tif"
 
     def write(self, feedback: QgsRasterBlockFeedback) -> Path:
         """The copy's path. A copy with gaps is fetched anew each time, as they may have been a passing fault."""
@@ -72,7 +84,15 @@ class RasterCopy:
                     f"The layer “{self._name}” can't be copied to {self._path.parent}: "
                     "check that the layer draws and that the folder has room."
                 )
-            if len(feedback.errors()) == known_errors:  # their text holds addresses, so it is never shown
+            if self._palette:
+                _set_palette(partial, self._palette)
+            faintest, strongest = _opacity(partial) if self._picture else (255, 255)
+            if not strongest:
+                raise InputError(
+                    f"The layer “{self._name}” gave no picture of the chosen extent: "
+                    "check that it draws there at that pixel size, or choose larger pixels."
+                )
+            if faintest and len(feedback.errors()) == known_errors:  # their text holds addresses: it is never shown
                 return partial.replace(self._path)
             self.notes.append(f"Parts of “{self._name}” could not be fetched and count as not observed.")
             return partial.replace(self._path.with_suffix(".gaps.tif"))
@@ -92,6 +112,19 @@ class RasterCopy:
             )
         finally:
             del self._pipe  # on the thread that it now belongs to
+
+
+def _opacity(picture: Path) -> tuple[float, float]:
+    """The least and the greatest alpha. A provider leaves a tile that it did not get transparent."""
+    dataset = gdal.Open(str(picture))
+    return dataset.GetRasterBand(4).ComputeRasterMinMax(False)
+
+
+def _set_palette(path: Path, palette: list[tuple[int, tuple[int, ...]]]) -> None:
+    table, dataset = gdal.ColorTable(), gdal.Open(str(path), gdal.GA_Update)
+    for value, colour in palette:
+        table.SetColorEntry(value, colour)
+    dataset.GetRasterBand(1).SetRasterColorTable(table)
 
 
 def _colour_options(layer: QgsRasterLayer) -> list[str]:

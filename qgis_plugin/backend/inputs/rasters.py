@@ -15,7 +15,7 @@ from qgis.core import (
 )
 
 from ..errors import InputError
-from .copying import RasterCopy, digest
+from .copying import RasterCopy, digest, source_parts
 from .region import Grid, Region, needs_region, suggested_region
 
 # What every build of rasterio reads, by the names that QGIS's GDAL may give to the same formats.
@@ -38,7 +38,7 @@ _SHARED_DRIVERS = {
 def identity(layer: QgsRasterLayer) -> str:
     """A lasting name for a layer's data that is safe to store: a file's path, else a digest with no credentials."""
     path = _local_file(layer)
-    return str(path) if path else f"{layer.providerType()}:{digest(layer.publicSource())}"
+    return str(path) if path else f"{layer.providerType()}:{digest(source_parts(layer))}"
 
 
 class RasterInput:
@@ -56,8 +56,11 @@ class RasterInput:
         self._copy: RasterCopy | None = None
         overrides = _overrides(layer)
         path = _local_file(layer)
-        if path and _backend_reads(path) and overrides is not None and (described or not overrides):
-            self._params = {setting: str(path)} | {f"{setting}_{name}": value for name, value in overrides.items()}
+        as_it_is = overrides is not None and (described or not overrides)
+        if path and as_it_is and _backend_reads(path) and _placed(path):
+            self._params = {setting: str(path)} | {
+                f"{setting}_{name}": value for name, value in (overrides or {}).items()
+            }
         elif region:
             self._copy = RasterCopy(layer, region.grid(layer), folder)
         elif needs_region(layer):
@@ -121,6 +124,11 @@ def _backend_reads(path: Path) -> bool:
         parts = [Path(name) for name in gdal.Open(str(path)).GetFileList()[1:]]
         return bool(parts) and all(_is_file(part) and _backend_reads(part) for part in parts)
     return bool(driver) and driver.ShortName in _SHARED_DRIVERS
+
+
+def _placed(path: Path) -> bool:
+    """A plain picture is not: QGIS draws it below the x axis and the backend above. A copy lies as it is drawn."""
+    return gdal.Open(str(path)).GetGeoTransform(can_return_null=True) not in (None, (0, 1, 0, 0, 0, 1))
 
 
 def _overrides(layer: QgsRasterLayer) -> dict[str, Any] | None:

@@ -1,0 +1,155 @@
+"""The Processing algorithms: called by a script, as a background task, in a model and from `qgis_process`."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+import zipfile
+from pathlib import Path
+
+import pytest
+from clickchange_qgis.processing.provider import Provider
+from qgis.core import (
+    QgsApplication,
+    QgsProcessingAlgRunnerTask,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingFeedback,
+    QgsProcessingModelAlgorithm,
+    QgsProcessingModelChildAlgorithm,
+    QgsProcessingModelChildParameterSource,
+    QgsProject,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
+
+ROOT = Path(__file__).resolve().parents[3]
+
+
+@pytest.fixture
+def registry():
+    registry, provider = QgsApplication.processingRegistry(), Provider()
+    assert registry.addProvider(provider)
+    yield registry
+    registry.removeProvider(provider)
+
+
+@pytest.fixture
+def context():
+    context = QgsProcessingContext()
+    context.setProject(QgsProject.instance())
+    return context
+
+
+@pytest.fixture
+def pair(town, tmp_path):
+    """Two clicks and two training steps show that the wiring works; accuracy is tested elsewhere."""
+    clicks = json.loads(town.clicks.read_text())
+    (tmp_path / "clicks.geojson").write_text(json.dumps(clicks | {"features": clicks["features"][:2]}))
+    return {"BEFORE": str(town.before), "AFTER": str(town.after), "POINTS": str(tmp_path / "clicks.geojson")}
+
+
+@pytest.fixture
+def run(registry, context):
+    def call(verb, **parameters):
+        algorithm, feedback = registry.createAlgorithmById(f"clickchange:{verb}"), QgsProcessingFeedback()
+        return algorithm.run(parameters, context, feedback, {}, False)[0]
+
+    return call
+
+
+def test_every_algorithm_has_help_and_only_parameters_that_its_verb_takes(registry, in_backend):
+    listing = "import json, clickchange.verbs as v; print(json.dumps({n: verb.fields for n, verb in v.VERBS.items()}))"
+    fields = json.loads(in_backend(listing))
+    algorithms = registry.providerById("clickchange").algorithms()
+    assert {a.displayName() for a in algorithms} == {"Outline points", "Train", "Detect", "Run", "Evaluate"}
+    for algorithm in algorithms:
+        assert len(algorithm.shortHelpString()) > 100
+        definitions = algorithm.parameterDefinitions()
+        assert {d.name().lower() for d in definitions} - {"extent", "pixel_size"} <= set(fields[algorithm.name()])
+        assert all(d.help() for d in definitions if not d.isDestination())
+
+
+def test_a_model_chains_train_detect_and_evaluate(registry, context, pair, town, folder):
+    source = QgsProcessingModelChildParameterSource
+    model = QgsProcessingModelAlgorithm()
+    steps = {
+        "train": pair | {"STEPS": 2},
+        "detect": pair | {"MODEL": source.fromChildOutput("train", "OUTPUT")},
+        "evaluate": {"RESULT": source.fromChildOutput("detect", "OUTPUT"), "TRUTH": str(town.truth)},
+    }
+    for verb, parameters in steps.items():
+        child = QgsProcessingModelChildAlgorithm(f"clickchange:{verb}")
+        child.setChildId(verb)
+        for name, value in parameters.items():
+            child.addParameterSources(name, [value if isinstance(value, source) else source.fromStaticValue(value)])
+        model.addChildAlgorithm(child)
+    results = model.run({}, context, QgsProcessingFeedback(), {}, False)[0]["CHILD_RESULTS"]
+    assert results["detect"]["POLYGONS"] == QgsVectorLayer(results["detect"]["OUTPUT"]).featureCount() > 0
+    assert results["evaluate"]["RECALL"] > 0
+
+
+def test_outline_points_takes_the_selection_and_replaces_its_output(run, pair, folder):
+    clicks = QgsProject.instance().addMapLayer(QgsVectorLayer(pair["POINTS"]))
+    clicks.selectByIds([next(clicks.getFeatures()).id()])
+    output = folder / "outlines.geojson"
+    output.write_text("{}")
+    results = run(
+        "label", **pair | {"POINTS": QgsProcessingFeatureSourceDefinition(clicks.id(), True)}, OUTPUT=str(output)
+    )
+    assert results == {"OUTPUT": str(output), "POLYGONS": 1}
+    assert len(json.loads(output.read_text())["features"]) == 1
+
+
+def test_bad_input_is_a_sentence_and_no_input_is_overwritten(run, pair, folder):
+    clicks = Path(pair["POINTS"]).read_bytes()
+    with pytest.raises(QgsProcessingException, match="holds an input and would be replaced"):
+        run("run", **pair, OUTPUT=pair["POINTS"])
+    assert Path(pair["POINTS"]).read_bytes() == clicks
+    (folder / "damaged.safetensors").write_text("not a model")
+    with pytest.raises(QgsProcessingException, match=r"damaged\.safetensors"):
+        run("detect", **pair, MODEL=str(folder / "damaged.safetensors"), OUTPUT=str(folder / "out.gpkg"))
+
+
+def children():
+    return {pid for file in Path("/proc/self/task").glob("*/children") for pid in file.read_text().split()}
+
+
+def test_a_background_task_is_cancelled_within_two_seconds(registry, context, pair, folder, wait_until):
+    feedback, ended, known = QgsProcessingFeedback(), [], children()
+    algorithm = registry.algorithmById("clickchange:run")
+    task = QgsProcessingAlgRunnerTask(algorithm, pair | {"OUTPUT": str(folder / "out.gpkg")}, context, feedback)
+    task.executed.connect(lambda ok, results: ended.append(results))
+    QgsApplication.taskManager().addTask(task)
+    wait_until(lambda: children() - known)
+    began = time.monotonic()
+    feedback.cancel()
+    wait_until(lambda: ended and not children() - known)
+    assert time.monotonic() - began < 2
+    assert not list(folder.iterdir())
+
+
+def test_qgis_process_runs_the_plugin_from_its_zip(pair, folder, backend_python):
+    profile = folder / "profiles" / "default"
+    build = "import build_plugin, pathlib, sys; print(build_plugin.build(pathlib.Path(sys.argv[1])))"
+    archive = subprocess.check_output([sys.executable, "-c", build, folder], cwd=ROOT / "scripts", text=True).strip()
+    with zipfile.ZipFile(archive) as opened:
+        opened.extractall(profile / "python" / "plugins")
+    (profile / "QGIS").mkdir()
+    settings = f"[PythonPlugins]\nclickchange_qgis=true\n[clickchange]\npython={backend_python}\n"
+    (profile / "QGIS" / "QGIS3.ini").write_text(settings)
+    outputs = {
+        "OUTPUT": folder / "changes.shp",
+        "PROBABILITY": folder / "p.tif",
+        "SAVE_MODEL": folder / "m.safetensors",
+    }
+    arguments = [f"{name}={value}" for name, value in (pair | outputs | {"STEPS": 2, "DEVICE": "cpu"}).items()]
+    command = ["qgis_process", "--json", "run", "clickchange:run", "--", *arguments]
+    done = subprocess.run(command, env=os.environ | {"QGIS_CUSTOM_CONFIG_PATH": str(folder)}, capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+    results = json.loads(done.stdout)["results"]
+    assert results["POLYGONS"] == QgsVectorLayer(results["OUTPUT"]).featureCount() > 0
+    assert QgsRasterLayer(results["PROBABILITY"]).isValid()
+    assert Path(results["SAVE_MODEL"]).is_file()
