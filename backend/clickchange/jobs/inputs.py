@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import shapely
-from clickchange_training.model import Model
 
 from clickchange.detection.cluster import connect
 from clickchange.detection.limits import CLUSTER_PIXELS, LOCAL_PIXELS, check_size
 from clickchange.imagery.pair import AlignedPair, open_pair
-from clickchange.output.checks import check_outputs
+from clickchange.output.checks import check_crs, check_outputs
 from clickchange.settings import Settings
 from clickchange.summary import Summary
 from clickchange.vectors.grid import Grid
@@ -21,6 +20,7 @@ from clickchange.vectors.verdicts import Verdict, read_verdicts
 from clickchange.verbs import VERBS
 from clickchange_training import weights
 from clickchange_training.errors import InputError
+from clickchange_training.model import Model
 from clickchange_training.source import Box
 
 
@@ -63,6 +63,7 @@ def open_inputs(verb: str, settings: Settings) -> Iterator[Inputs]:
     with open_pair(settings) as pair, ExitStack() as stack:
         outputs = check_outputs(verb, settings, pair.files)
         grid = Grid(pair.transform, pair.crs, pair.shape)
+        check_crs(outputs, grid)
         area = read_area(settings.area, grid) if settings.area else None
         if "area" in VERBS[verb].options:
             check_size(grid, area, CLUSTER_PIXELS if settings.scheduler else LOCAL_PIXELS)

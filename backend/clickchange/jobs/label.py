@@ -1,7 +1,6 @@
 """`label`: the outline of the object under each click."""
 
 import numpy as np
-import shapely
 
 from clickchange.jobs.inputs import open_inputs
 from clickchange.jobs.learning import supervision_of
@@ -9,7 +8,6 @@ from clickchange.output.results import stage_result
 from clickchange.output.staging import Staging
 from clickchange.polygons.changes import Change, clipped, merged, separated
 from clickchange.polygons.squaring import squared
-from clickchange.polygons.tracing import MASK_TOLERANCE
 from clickchange.settings import Settings
 from clickchange.summary import Summary
 from clickchange.vectors.grid import polygon_parts
@@ -28,7 +26,7 @@ def label(settings: Settings, report: Report) -> Summary:
                 Change(polygon, outline.score)
                 for outline in outlines
                 if outline.click.outline is None
-                for polygon in polygon_parts(shapely.simplify(from_shape(outline.shape), MASK_TOLERANCE))[0]
+                for polygon in polygon_parts(from_shape(outline.shape))[0]
             ]
         )
         if settings.square:

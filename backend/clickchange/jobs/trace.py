@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import cast
 
 from clickchange.jobs.mapping import map_changes
-from clickchange.output.checks import check_outputs
+from clickchange.output.checks import check_crs, check_outputs
 from clickchange.output.probability import KeptProbability, open_probability
 from clickchange.output.staging import Staging
 from clickchange.polygons.finishing import Scene
@@ -20,6 +20,7 @@ from clickchange_training.progress import Report
 def trace(settings: Settings, report: Report) -> Summary:
     outputs = check_outputs("trace", settings)
     with open_probability(cast(Path, settings.probability)) as kept, Staging() as staging:
+        check_crs(outputs, kept.scene.grid)
         scene, notes = _scene(kept, settings)
         tiling = kept.plan(scene.area)
         summary = map_changes(kept.tiles(tiling), tiling, scene, outputs["output"], staging, "Tracing", report)

@@ -8,6 +8,7 @@ from pathlib import Path
 from clickchange.output import geopackage
 from clickchange.output.layers import DRIVERS, RESULT_LAYERS, SUGGESTIONS, files_of
 from clickchange.settings import Settings, option_name
+from clickchange.vectors.grid import Grid
 from clickchange.vectors.layers import Kind, choose_layers, layer_types, split_layer
 from clickchange.verbs import VERBS
 from clickchange_training.errors import InputError
@@ -42,6 +43,13 @@ def check_outputs(verb: str, settings: Settings, imagery: Iterable[Path] = ()) -
             if file.exists():
                 _check_existing(file, layers, settings, [each for each in inputs if each is not None])
     return outputs
+
+
+def check_crs(outputs: dict[str, Path], grid: Grid) -> None:
+    """GeoJSON needs a way from the imagery's CRS to WGS 84."""
+    for file in outputs.values():
+        if file.suffix.lower() == ".geojson" and grid.map_crs is not None and not grid.on_earth:
+            raise InputError(f"{file} would be in WGS 84, and the imagery's CRS has no link to that; write a .gpkg.")
 
 
 def check_folder(folder: Path) -> None:

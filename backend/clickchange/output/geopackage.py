@@ -82,6 +82,7 @@ def _add_styles(file: Path, names: list[str]) -> None:
             "description": "ClickChange",
             "owner": "",
             "ui": "",
+            "update_time": pd.Timestamp.now("UTC").floor("s"),
         }
         for name, style in styles.items()
         if style.is_file()

@@ -42,8 +42,6 @@ def _write_file(file: Path, name: str, table: geopandas.GeoDataFrame, geometry_t
     driver = DRIVERS[file.suffix.lower()]
     if driver == "GeoJSON":
         options = {"RFC7946": "YES", "COORDINATE_PRECISION": "11"} if table.crs else {}
-        if table.crs and table.crs.geodetic_crs is None:
-            raise InputError("GeoJSON is in WGS 84, which the imagery's CRS can't be turned into; write a .gpkg.")
     else:
         options = {"ENCODING": "UTF-8"}
         _check_shapefile_size(table)

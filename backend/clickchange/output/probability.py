@@ -15,7 +15,7 @@ from affine import Affine
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.windows import Window
 
-from clickchange.detection.levels import PROBABILITIES, LevelTiles, on_core, to_levels
+from clickchange.detection.levels import PROBABILITIES, LevelTiles, on_core, pack, to_levels, unpack
 from clickchange.detection.tiles import Tiling, plan_tiles
 from clickchange.output.staging import Staging, writing
 from clickchange.polygons.finishing import Scene
@@ -31,26 +31,31 @@ _OPTIONS = {"tiled": True, "compress": "deflate", "zlevel": 1, "sparse_ok": True
 
 
 def keep_probability(tiles: LevelTiles, target: Path, tiling: Tiling, scene: Scene, staging: Staging) -> LevelTiles:
-    """Pass the tiles on, and write each into the raster."""
-    extent, staged = tiling.extent, staging.path(target, _publish)
+    """Pass the tiles on. The raster is written after the last, or it would crowd the imagery out of GDAL's cache."""
+    staged = staging.path(target, _publish)
+    spool, sizes = staged.with_suffix(".tiles"), []
+    for tile, levels in tiles:
+        with writing(target), spool.open("ab") as file:
+            sizes.append(file.write(pack(levels[tile.wanted.within(tile.core)])))
+        yield tile, levels
+    with writing(target), spool.open("rb") as file:
+        _write(staged, map(file.read, sizes), tiling, scene)
+
+
+def _write(path: Path, packed_tiles: Iterator[bytes], tiling: Tiling, scene: Scene) -> None:
+    extent = tiling.extent
     transform = scene.grid.transform @ Affine.scale(tiling.scale) @ Affine.translation(extent.x, extent.y)
     profile = {"width": extent.width, "height": extent.height, "count": 1, "dtype": "float32", "nodata": np.nan}
-    with writing(target):
-        raster = _open(staged, "w", driver="GTiff", crs=scene.grid.crs, transform=transform, **profile, **_OPTIONS)
-    with raster:
+    with _open(path, "w", driver="GTiff", crs=scene.grid.crs, transform=transform, **profile, **_OPTIONS) as raster:
         raster.set_band_description(1, "probability of change")
-        for tile, levels in tiles:
-            with writing(target):
-                wanted = PROBABILITIES[levels[tile.wanted.within(tile.core)]]
-                raster.write(wanted[None], window=_window(tile.wanted, extent))
-            yield tile, levels
+        for tile, packed in zip(tiling.tiles, packed_tiles, strict=True):
+            raster.write(PROBABILITIES[unpack(packed, tile.wanted)][None], window=_window(tile.wanted, extent))
     # GDAL does not report a write that fails on closing. The record is written last, so if it is there, all is.
-    with writing(target):
-        with _open(staged, "r+") as raster:
-            raster.update_tags(ns=_DOMAIN, scene=json.dumps(_record(scene, tiling.side)))
-        with _open(staged) as raster:
-            if not raster.tags(ns=_DOMAIN):
-                raise OSError("the file is incomplete")
+    with _open(path, "r+") as raster:
+        raster.update_tags(ns=_DOMAIN, scene=json.dumps(_record(scene, tiling.side)))
+    with _open(path) as raster:
+        if not raster.tags(ns=_DOMAIN):
+            raise OSError("the file is incomplete")
 
 
 class KeptProbability:

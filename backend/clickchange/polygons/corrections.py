@@ -1,7 +1,7 @@
 """The user's word wins: what she clicked or drew is in the result, and what she rejected is not."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +22,7 @@ class Rules:
     scale: float
     min_pixels: float
     finish: Callable[[shapely.Polygon], shapely.Polygon]  # shapes an added outline like the detected ones
+    unseen: Iterable[shapely.Polygon] = ()  # an added outline stays off this ground
 
 
 def corrected(changes: list[Change], verdicts: list[Verdict], rules: Rules) -> list[Change]:
@@ -36,7 +37,7 @@ def corrected(changes: list[Change], verdicts: list[Verdict], rules: Rules) -> l
 
     changes = _without(changes, rejected, yes_points, rules)
     changes = _without_clicked(changes, no, yes_points, rules)
-    changes = _with_clicked(changes, yes, no_points, shapely.STRtree(rejected), rules)
+    changes = _with_clicked(changes, yes, no_points, shapely.STRtree([*rejected, *rules.unseen]), rules)
     return _without(changes, list(polygons_of(accepted)), yes_points, rules) + accepted
 
 
@@ -85,7 +86,7 @@ def _cut(
 
 
 def _with_clicked(
-    changes: list[Change], yes: list[Verdict], no: shapely.STRtree, rejected: shapely.STRtree, rules: Rules
+    changes: list[Change], yes: list[Verdict], no: shapely.STRtree, barred: shapely.STRtree, rules: Rules
 ) -> list[Change]:
     """Add the outline of each click that no polygon covers, united with the polygons that are part of its object."""
     rows: dict[int, Change] = dict(enumerate(changes))
@@ -101,7 +102,7 @@ def _with_clicked(
         ]
         if any(rows[index].polygon.intersects(click.point) for index in near):
             continue
-        refused = [each for each in rejected.geometries[rejected.query(shape)] if not each.intersects(click.point)]
+        refused = [each for each in barred.geometries[barred.query(shape)] if not each.intersects(click.point)]
         shape = _part_at(_own_side(shape, click, no) - shapely.union_all(refused), click)
         same = [i for i in near if same_object(rows[i].polygon, shape)]
         shape = _part_at(shape - shapely.union_all([rows[index].polygon for index in near if index not in same]), click)

@@ -43,7 +43,7 @@ def finish_changes(traced: Traced, scene: Scene) -> list[Change]:
         Change(shaped(polygon), float(traced.confidences[index]))
         for polygon, index in zip(*polygon_parts(traced.changes), strict=True)
     ]
-    rules = Rules(scene.scale, scene.min_area / abs(scene.grid.ground_axes.determinant), shaped)
+    rules = Rules(scene.scale, scene.min_area / abs(scene.grid.ground_axes.determinant), shaped, traced.unseen)
     changes = corrected(separated(found), scene.verdicts, rules)
     region = scene.grid.frame if scene.area is None else scene.grid.frame & scene.area
     drawn = [change for change in changes if change.status != "unreviewed" and region.intersects(change.polygon)]

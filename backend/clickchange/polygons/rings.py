@@ -15,7 +15,7 @@ _RETREATS = (1, 1 / 3, 1 / 9)  # shares of the tolerance, tried in turn on a pol
 
 @dataclass(frozen=True)
 class Rings:
-    """Closed rings, end to end in `points`. `starts` are offsets of rings; `shells` are offsets of polygons in rings."""
+    """Closed rings, end to end in `points`. `starts` are the rings' offsets, `shells` the polygons' among rings."""
 
     points: NDArray[np.float64]
     starts: NDArray[np.int64]

@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 from pyproj import CRS, Transformer
 from pyproj.crs import ProjectedCRS
 from pyproj.crs.coordinate_operation import LambertAzimuthalEqualAreaConversion
+from pyproj.exceptions import ProjError
 
+WGS84 = CRS.from_epsg(4326)
 Geometries = Any  # one shapely geometry, or an array of them
 _STRAIGHT_PIXELS = 256  # a longer edge is divided before it is projected, because it bends
 
@@ -56,6 +58,17 @@ class Grid:
     @cached_property
     def map_crs(self) -> CRS | None:
         return CRS.from_user_input(self.crs).to_2d() if self.crs else None
+
+    @cached_property
+    def on_earth(self) -> bool:
+        """False for a plain picture, a site grid or another planet."""
+        if self.map_crs is None:
+            return False
+        try:
+            Transformer.from_crs(self.map_crs, WGS84)
+        except ProjError:
+            return False
+        return True
 
     @property
     def frame(self) -> shapely.Polygon:

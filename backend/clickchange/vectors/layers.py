@@ -108,6 +108,8 @@ def _read(file: Path, layer: str, fields: tuple[str, ...]) -> Features:
         raise InputError(
             f"{file} has no coordinates; its first line must name the columns x and y, lon and lat, or WKT."
         )
+    if options and len(wkb) and not any(wkb):
+        raise InputError(f"{file} has no readable coordinates; write plain numbers, without units or thousands marks.")
     found = {name.strip().lower(): column.astype(object) for name, column in zip(meta["fields"], columns, strict=True)}
     crs = CRS.from_user_input(meta["crs"]).to_2d() if meta["crs"] else None
     return Features(

@@ -10,11 +10,10 @@ from affine import Affine
 from numpy.typing import NDArray
 from pyproj import CRS
 
-from clickchange.vectors.grid import Grid, mended, moved, polygon_parts
+from clickchange.vectors.grid import WGS84, Grid, mended, moved, polygon_parts
 from clickchange.vectors.layers import Features, Kind, read_layers
 from clickchange_training.errors import InputError
 
-WGS84 = CRS.from_epsg(4326)
 _STRAIGHT_DEGREES = 0.01  # a longer edge is divided before it is projected, because it bends
 
 
@@ -83,7 +82,7 @@ def _place(parts: NDArray[Any], crs: CRS | None, grid: Grid, source: Path) -> tu
 def _readings(parts: NDArray[Any], crs: CRS | None, grid: Grid) -> list[NDArray[Any]]:
     if grid.map_crs is None:  # rows count downwards; QGIS shows them as negative
         return [grid.to_pixels(parts), grid.to_pixels(moved(parts, Affine.scale(1, -1)))]
-    if grid.map_crs.geodetic_crs is None:
+    if not grid.on_earth:
         return [grid.to_pixels(parts)]
     like_degrees = (np.abs(shapely.bounds(parts)) <= (360, 90, 360, 90)).all(axis=1)
     if crs is not None and not crs.is_geographic:

@@ -1,6 +1,7 @@
 """Result files, written by `trace`, which needs no network."""
 
 import json
+import resource
 import sqlite3
 from contextlib import closing
 
@@ -93,6 +94,14 @@ def test_a_plain_picture_has_pixel_coordinates_and_no_areas(tmp_path, name):
     assert summary.changed_m2 is None
 
 
+def test_a_site_grid_goes_to_a_geopackage_but_not_to_geojson(tmp_path):
+    grid = Grid(Affine.scale(1, -1), 'LOCAL_CS["site",UNIT["metre",1]]', (128, 128))
+    kept = write_probability(tmp_path / "p.tif", painted(HOUSES, grid.shape), grid)
+    assert clickchange.trace(kept, output=tmp_path / "c.gpkg").changed_m2 == pytest.approx(1500, rel=0.03)
+    with pytest.raises(InputError, match="WGS 84"):
+        clickchange.trace(kept, output=tmp_path / "c.geojson")
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_a_result_is_replaced_only_on_request_and_never_doubled(kept, tmp_path, name):
     clickchange.trace(kept, output=tmp_path / name)
@@ -155,6 +164,20 @@ def test_a_full_disk_leaves_the_earlier_result_whole(tmp_path, name):
     assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr
     assert "could not be written" in done.stderr
     assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.9, 0.999])
+def test_a_full_disk_never_leaves_part_of_a_probability_raster(tmp_path, share):
+    probability = blobs((300, 300), 0)
+    size = write_probability(tmp_path / "whole.tif", probability).stat().st_size
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (int(size * share), usual[1]))
+    try:
+        with pytest.raises(InputError, match="could not be written"):
+            write_probability(tmp_path / "part.tif", probability)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert list(contents(tmp_path)) == ["whole.tif"]
 
 
 def test_what_a_killed_job_left_is_swept_but_not_a_living_jobs_files(tmp_path):

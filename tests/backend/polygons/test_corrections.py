@@ -46,6 +46,11 @@ def test_an_added_outline_takes_in_its_detected_half_but_not_the_neighbour():
     assert house.equals(box(0, 0, 22, 20))
 
 
+def test_an_added_outline_stays_off_nodata():
+    (row,) = corrected([], [Verdict(5, 5, True, HOUSE)], Rules(1, 10, lambda each: each, [box(10, -9, 99, 99)]))
+    assert row.polygon.equals(box(0, 0, 10, 20))
+
+
 def test_an_accepted_outline_replaces_its_detection_as_drawn():
     rows = result([HOUSE.buffer(1), NEIGHBOUR], drawn(HOUSE, True))
     assert rows == [Change(NEIGHBOUR, 0.8), Change(HOUSE, 1.0, "accepted")]

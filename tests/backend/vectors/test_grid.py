@@ -4,8 +4,7 @@ import shapely
 from affine import Affine
 from pyproj import Geod
 
-from clickchange.vectors.grid import Grid, projected
-from clickchange.vectors.reading import WGS84
+from clickchange.vectors.grid import WGS84, Grid, projected
 from clickchange.vectors.shapes import from_shape, to_shape
 
 GRIDS = {

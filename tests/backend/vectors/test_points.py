@@ -135,6 +135,7 @@ def test_csv_as_spreadsheets_save_it(tmp_path, form):
         (csv_text(row="500010,5299990,{change}"), "both as changed and as not changed"),
         (csv_text("x,y,change,Change", "{x},{y},1,0"), "same column twice"),
         (csv_text("WKT", '"LINESTRING ({x} {y}, 0 0)"'), "LineString features"),
+        (csv_text(row='"{x:,}","{y:,}",{change}'), "thousands marks"),
         ("", "not a vector file"),
     ],
 )

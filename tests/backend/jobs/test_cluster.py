@@ -1,0 +1,37 @@
+"""A real scheduler and real worker processes, on loopback."""
+
+import os
+import signal
+import socket
+
+import distributed
+import pytest
+from backend.fields import read_changes
+
+from clickchange import InputError
+
+
+def test_a_cluster_gives_the_local_polygons_though_a_worker_is_killed(strip, tmp_path):
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1, "memory_limit": 0}
+    with distributed.LocalCluster(n_workers=2, **options) as cluster:
+        killed = []
+
+        def kill_a_busy_worker(event):
+            busy = [state.nanny for state in cluster.scheduler.workers.values() if state.has_what]
+            if 0 < event.fraction < 1 and busy and not killed:
+                killed.append(
+                    next(nanny.process.process for nanny in cluster.workers.values() if nanny.address in busy)
+                )
+                os.kill(killed[0].pid, signal.SIGKILL)
+
+        strip.detect(tmp_path / "c.gpkg", scheduler=cluster.scheduler_address, progress=kill_a_busy_worker)
+        assert not killed[0].is_alive()
+    assert read_changes(tmp_path / "c.gpkg").equals(strip.expected)
+
+
+def test_an_address_where_no_scheduler_answers_is_named(strip, tmp_path, monkeypatch):
+    monkeypatch.setattr("clickchange.detection.cluster.CONNECT_SECONDS", 0.2)
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match="No Dask scheduler answers"):
+            strip.detect(tmp_path / "c.gpkg", scheduler=f"tcp://127.0.0.1:{ours.getsockname()[1]}")
