@@ -36,15 +36,18 @@ class Raster:
             self._fills.append(white)
 
     def _white_fill(self) -> collars.Fill | None:
-        if not any(np.ptp(pixel) <= 1 and pixel.min() >= 254 for pixel in self._lattice(2).reshape(-1, 4).T):
+        """Only a raster with a flat, bright corner is worth probing."""
+        if not any(corner.min() >= 254 and np.ptp(corner) <= self.source.lossy for corner in self._lattice(2, 2)):
             return None
-        return collars.white_fill(self._lattice(collars.PROBES), self.source.lossy)
+        probes = np.concatenate(self._lattice(collars.PROBES, 1), axis=1)
+        return collars.white_fill(probes.reshape(-1, collars.PROBES, collars.PROBES), self.source.lossy)
 
-    def _lattice(self, count: int) -> NDArray[Any]:
+    def _lattice(self, count: int, side: int) -> list[NDArray[Any]]:
+        """Small squares from corner to corner of the raster, row by row."""
         frame = self.source.frame
-        xs, ys = (np.linspace(0, length - 1, count).astype(int).tolist() for length in (frame.width, frame.height))
-        pixels = [self._colours(self.source.read(self._stored, Box(x, y, 1, 1))) for y in ys for x in xs]
-        return np.nan_to_num(np.concatenate(pixels, axis=1)).reshape(-1, count, count)
+        xs, ys = (np.linspace(0, length - side, count).astype(int).tolist() for length in (frame.width, frame.height))
+        boxes = [Box(x, y, side, side).clipped(frame) for y in ys for x in xs]
+        return [np.nan_to_num(self._colours(self.source.read(self._stored, box))) for box in boxes]
 
     def _colours(self, stored: NDArray[Any]) -> NDArray[Any]:
         if self.bands.palette is None:

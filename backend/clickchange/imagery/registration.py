@@ -55,7 +55,6 @@ def describe(shift: Shift, pixel_size: float | None) -> str:
     else:
         x, y = shift.offset
         metres = f", {np.hypot(x, y) * pixel_size:.1f} m" if pixel_size else ""
-        amount = (
-            f"{abs(x):.0f} px {'left' if x > 0 else 'right'} and {abs(y):.0f} px {'up' if y > 0 else 'down'}{metres}"
-        )
+        moves = (x, "left"), (-x, "right"), (y, "up"), (-y, "down")
+        amount = " and ".join(f"{length:.0f} px {way}" for length, way in moves if length > 0) + metres
     return f"The dates were misaligned, so BEFORE was shifted onto AFTER ({amount})."

@@ -82,6 +82,13 @@ def test_radar_reads_the_same_in_linear_units_and_in_decibels(scene, names):
         assert difference(whole(pair), expected) < 0.002
 
 
+def test_one_skewed_date_is_not_taken_for_radar(scene):
+    land = scene.after[1:2] / np.float32(400)
+    flood = np.where(np.arange(SIZE) < 0.7 * SIZE, np.float32(0.005), land)
+    patch = scene.read(**scene.write("before", land), **scene.write("after", flood))
+    assert np.abs(patch.after - patch.before)[..., -100:].mean() < 0.03
+
+
 def test_radar_against_optical_is_refused(scene):
     with pytest.raises(InputError, match="no band in common"):
         scene.open(**scene.write("after", scene.after[:2], names=("VV", "VH")))

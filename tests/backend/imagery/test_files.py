@@ -50,6 +50,13 @@ def test_the_empty_part_of_a_tile_does_not_hide_its_neighbour(scene, clean, empt
     assert patch.valid.all() and difference(patch, clean) < 0.002
 
 
+def test_names_with_signs_that_mean_something_in_urls_and_xml(scene, clean):
+    folder = scene.folder / "Zürich #1 & 50% <new>!"
+    after = write(folder / "a?b.tif", scene.after)
+    for path in (after, folder):
+        assert difference(scene.read(after=path), clean) < 0.002
+
+
 def test_a_missing_tile_is_not_observed(scene):
     tiles = quarters(scene)
     tiles[-1][0].unlink()

@@ -6,15 +6,15 @@ from rasterio.env import get_gdal_config, set_gdal_config
 
 from clickchange.imagery.files.source import Source
 
-LEAST_BYTES, MOST_BYTES = 192 << 20, 768 << 20
-STRIP_ROWS = 2800  # a row of detection windows must fit, or every window decodes its strips anew
+LEAST_BYTES, MOST_BYTES = 128 << 20, 640 << 20
+STRIP_ROWS = 2500  # a row of detection windows must fit, or every window decodes its strips anew
 
 
 def limit_cache(sources: Iterable[Source]) -> int:
     """Set the limit for reading these sources, and return the one before. GDAL has one cache per process."""
     strips = sum(source.frame.width * source.pixel_bytes * STRIP_ROWS for source in sources if source.strip_width)
     earlier = get_gdal_config("GDAL_CACHEMAX")
-    set_gdal_config("GDAL_CACHEMAX", min(LEAST_BYTES + strips, MOST_BYTES))
+    set_gdal_config("GDAL_CACHEMAX", min(max(LEAST_BYTES, strips), MOST_BYTES))
     return int(earlier)
 
 

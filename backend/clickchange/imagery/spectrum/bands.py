@@ -35,6 +35,7 @@ class Bands:
     quality: tuple[tuple[str, int], ...] = ()
     palette: NDArray[np.uint8] | None = None  # red, green, blue and alpha for each value of band 1
     linear_radar: bool = False
+    decibels: bool = False
     guessed: bool = False
     averaged: bool = False  # the bands are mixed into one, to match a date that has only one
 
@@ -66,8 +67,8 @@ def describe_bands(dataset: DatasetReader, chosen: Sequence[int] | None, sample:
     first = next(iter(numbers.values()))
     named_radar = names.get(first) in RADAR
     maybe_radar = guessed and len(spectral) <= 2 and dataset.dtypes[first - 1].startswith("float")
-    linear = (named_radar or maybe_radar) and _linear(sample(first), named_radar)
-    return Bands(numbers, alpha, quality, None, linear, guessed and not chosen)
+    linear, decibels = _radar_units(sample(first), named_radar) if named_radar or maybe_radar else (False, False)
+    return Bands(numbers, alpha, quality, linear_radar=linear, decibels=decibels, guessed=guessed and not chosen)
 
 
 def _alpha(dataset: DatasetReader, labels: dict[int, str | None], sample: Sampler) -> int | None:
@@ -128,18 +129,22 @@ def _chosen(chosen: Sequence[int], names: dict[int, str | None]) -> dict[str, in
     return _ordered(list(zip(chosen, [*RGB, *rest], strict=True)))
 
 
-def _linear(values: NDArray[Any], radar: bool) -> bool:
-    """Whether values are backscatter in linear units, which are positive and span orders of magnitude."""
+def _radar_units(values: NDArray[Any], radar: bool) -> tuple[bool, bool]:
+    """Whether values look like linear backscatter, which spans orders of magnitude, and whether like decibels."""
     if not values.size:
-        return False
+        return False, False
     low, middle, high = np.percentile(values, (2, 50, 98))
-    return bool(middle > 0 and high > (2 if radar else 20) * low and (radar or (low > 0 and high > 3 * middle)))
+    wide = high > 2 * low if radar else (high > 20 * low > 0 and high > 3 * middle)
+    return bool(middle > 0 and wide), bool(middle < 0)
 
 
 def shared_bands(before: Bands, after: Bands) -> tuple[Bands, Bands, list[str]]:
     """Both dates cut down to the bands that they share, and notes on what was assumed or left out."""
     if not before.numbers.keys() & after.numbers.keys():
         before, after = _adapted(before, after), _adapted(after, before)
+    if not all(bands.linear_radar or bands.decibels or bands.names[0] in RADAR for bands in (before, after)):
+        # One date alone is no proof of radar: the infrared band of a flood is as skewed.
+        before, after = replace(before, linear_radar=False), replace(after, linear_radar=False)
     common = [name for name in after.names if name in before.names]
     if not common:
         raise InputError(
