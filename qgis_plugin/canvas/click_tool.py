@@ -103,7 +103,6 @@ class ClickTool(Tool):
         else:
             outline = self.shown.shape if self.shown and self.shown.shape.intersects(point) else None
             mark = marks.Mark(point, self.mode == CHANGED, outline)
-            self.session.notices.clear()
             pair.step(lambda edit: marks.add_mark(edit, mark))
             self._leave()
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from qgis.core import QgsSettings
 
 _FIXED_SECONDS = {"learn": 100.0, "improve": 20.0, "apply": 8.0}
-_SECONDS_PER_MEGAPIXEL = 2.5
+_SECONDS_PER_MEGAPIXEL = 0.5
 
 
 def estimate(kind: str, megapixels: float) -> float:

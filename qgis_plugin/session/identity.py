@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from qgis.core import QgsGeometry, QgsRasterLayer, QgsRectangle
@@ -22,15 +23,18 @@ def find_work(before: QgsRasterLayer, after: QgsRasterLayer, remembered: Path | 
     """The pair's work, new if it has none. A `remembered` work is used if the images were only moved or renamed."""
     layers = (before, after)
     stamps = [_stamp(layer) for layer in layers]
-    if remembered and remembered.is_file() and (work := Work(remembered)).facts()["stamps"] == stamps:
-        return work
     sources = [identity(layer) for layer in layers]
-    key = digest(sources, stamps)
-    for path in (data_folder() / "work").glob(f"*-{key}/work.gpkg"):
-        return Work(path)
-    name = re.sub(r"[^A-Za-z0-9]+", "-", Path(sources[1]).stem if not needs_region(after) else "web")[:24]
-    path = data_folder() / "work" / f"{name}-{key}" / "work.gpkg"
-    return Work.create(path, after.crs(), sources=sources, stamps=stamps)
+    key, root = digest(sources, stamps), data_folder() / "work"
+    if remembered and remembered.is_file() and (work := Work(remembered)).facts()["stamps"] == stamps:
+        if not work.folder.name.endswith(key):
+            with suppress(OSError):  # it only helps to find the work without the project
+                (work.folder / f"also-{key}").touch()
+        return work
+    for found in (*root.glob(f"*/also-{key}"), *root.glob(f"*-{key}/work.gpkg")):
+        if (path := found.with_name("work.gpkg")).is_file():
+            return Work(path)
+    name = re.sub(r"[^A-Za-z0-9]+", "-", "web" if needs_region(after) else Path(sources[1]).stem)[:24]
+    return Work.create(root / f"{name}-{key}" / "work.gpkg", after.crs(), sources=sources, stamps=stamps)
 
 
 def check_pair(before: QgsRasterLayer, after: QgsRasterLayer) -> None:
@@ -70,5 +74,6 @@ def _stamp(layer: QgsRasterLayer) -> str:
             left = extent.xMinimum() + int(column * layer.width()) * across
             bottom = extent.yMinimum() + int(row * layer.height()) * down
             box = QgsRectangle(left, bottom, left + _SAMPLE_SIDE * across, bottom + _SAMPLE_SIDE * down)
-            samples.append(bytes(provider.block(1, box, _SAMPLE_SIDE, _SAMPLE_SIDE).data()))
+            block = provider.block(1, box, _SAMPLE_SIDE, _SAMPLE_SIDE)  # must outlive its data, which is not a copy
+            samples.append(bytes(block.data()))
     return digest(extent.toString(6), layer.width(), layer.height(), layer.crs().authid(), samples)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
-from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsGeometry, QgsRasterLayer, QgsRectangle
+from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsRasterLayer, QgsRectangle
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ..backend.errors import InputError
@@ -64,7 +64,13 @@ class Pair(QObject):
         if region:
             box = region.extent
             corners = [box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()]
-            work.record(region=[corners, region.crs.toWkt(Qgis.CrsWktVariant.Preferred), region.pixel_size])
+            work.record(
+                region=[
+                    corners,
+                    region.crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED),
+                    region.pixel_size,
+                ]
+            )
         facts = work.facts()
         self.region = _stored_region(facts)
         self.footprint = shared_ground(before, after, self.region)
@@ -78,6 +84,11 @@ class Pair(QObject):
 
     def input(self) -> PairInput:
         return PairInput(self.before, self.after, self.work.folder / "imagery", self.region)
+
+    @property
+    def pixel_size(self) -> float:
+        """In the units of the work's CRS."""
+        return float((self.footprint.area() / (self.megapixels(None) * 1e6)) ** 0.5)
 
     def megapixels(self, area: QgsGeometry | None) -> float:
         ground = self.footprint if area is None else self.footprint.intersection(area)
@@ -103,6 +114,7 @@ class Pair(QObject):
         """Do one undoable thing to the work. None if it could not be done; the user is told why."""
         with self._notices.reporting():
             self.prepare_to_write()
+            self._notices.clear()  # what it said, or offered to undo, was about an earlier step
             with self.history.step() as edit:
                 outcome = action(edit)
             self.refresh(table for table, *_ in edit.log)

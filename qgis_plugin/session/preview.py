@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from qgis.core import Qgis, QgsGeometry, QgsPointXY, QgsRectangle
+from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsPointXY, QgsRectangle
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ..backend.errors import InputError
@@ -39,7 +39,7 @@ class Preview(QObject):
         super().__init__()
         self._session = session
         self.worker = Worker()
-        self.worker.died.connect(self._fail)  # the next `look_at` starts another
+        self.worker.died.connect(self._die)
         self._preparation: Preparation | None = None
         self._forget()
         session.closing.connect(self.stop)
@@ -123,11 +123,12 @@ class Preview(QObject):
             self.changed.emit()
 
         corners = [extent.xMinimum(), extent.yMinimum(), extent.xMaximum(), extent.yMaximum()]
-        crs = pair.crs.toWkt(Qgis.CrsWktVariant.Preferred) if pair.crs.isValid() else ""
+        crs = pair.crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED) if pair.crs.isValid() else ""
         self.working = True
         call = self.worker.call("preview.encode", {**params, "extent": corners, "crs": crs})
         call.finished.connect(encoded)
         call.failed.connect(self._fail)
+        call.dropped.connect(self._forget)
 
     def _ask_next(self) -> None:
         if self._asking or self._view is None:
@@ -150,11 +151,19 @@ class Preview(QObject):
         call = self.worker.call("preview.outline", {"view": self._view[0], "points": points})
         call.finished.connect(answered)
         call.failed.connect(self._fail)
+        call.dropped.connect(self._forget)
 
     def _fail(self, message: str) -> None:
         self._forget()
         self.failed = True
         self._session.notices.complain(message)
+        self.changed.emit()
+
+    def _die(self, message: str) -> None:
+        """An idle worker is replaced at once. One that died at work may do so again, so that waits for another view."""
+        was_idle = self.ready
+        self._fail(message)
+        self.failed = not was_idle
         self.changed.emit()
 
     def _watch_bands(self) -> None:

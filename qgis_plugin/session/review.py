@@ -54,38 +54,36 @@ class Review(QObject):
         return found
 
     def answer(self, change: bool) -> None:
-        pair, queue, row = self._session.pair, self.queue, self.current()
-        if not (pair and queue and row):
-            return
-        position = queue.position
-
-        def write(edit: Edit) -> bool:
-            if self.selection.table is SUGGESTIONS:
-                marks.answer(edit, row, change)
-            else:  # read anew, in case it was being edited by hand
-                marks.judge(edit, edit.rows(CHANGES, f"fid = {row.fid}"), ACCEPTED if change else REJECTED)
-            return True
-
-        if pair.step(write):
-            queue.position = position
-            self.forward()
-
-    def answer_all(self, change: bool, within: QgsGeometry | None = None) -> None:
-        """One verdict, and one step to undo, for every polygon that passes the filter and touches `within`."""
-        pair = self._session.pair
-        if pair is None:
+        pair, row = self._session.pair, self.current()
+        if not (pair and self.queue and row):
             return
 
         def write(edit: Edit) -> int:
-            polygons = edit.rows(CHANGES, self.selection.condition, within)
-            marks.judge(edit, polygons, ACCEPTED if change else REJECTED)
-            return len(polygons)
+            if self.selection.table is SUGGESTIONS:
+                marks.answer(edit, row, change)
+                return 0
+            # Read anew, in case it was being edited by hand.
+            return marks.judge(edit, edit.rows(CHANGES, f"fid = {row.fid}"), ACCEPTED if change else REJECTED)
 
-        count = pair.step(write)
-        if count is not None:
+        position, withdrawn = self.queue.position, pair.step(write)
+        if withdrawn is not None:
+            self.queue.position = position
+            self.forward()
+        if withdrawn:
+            self._session.notices.say(_withdrawn(withdrawn), ("Undo", self.undo))
+
+    def answer_all(self, change: bool, within: QgsGeometry | None = None) -> None:
+        """One verdict, and one step to undo, for every polygon that passes the filter and touches `within`."""
+
+        def write(edit: Edit) -> str:
+            polygons = edit.rows(CHANGES, self.selection.condition, within)
+            withdrawn = marks.judge(edit, polygons, ACCEPTED if change else REJECTED)
+            done = f"{'Accepted' if change else 'Rejected'} {counted(len(polygons), 'polygon')}."
+            return f"{done} {_withdrawn(withdrawn)}" if withdrawn else done
+
+        if self._session.pair and (report := self._session.pair.step(write)):
             self.restart()
-            text = f"{'Accepted' if change else 'Rejected'} {counted(count, 'polygon')}."
-            self._session.notices.say(text, ("Undo", self.undo) if count else None)
+            self._session.notices.say(report, ("Undo", self.undo))
 
     def undo(self) -> None:
         if self._session.pair:
@@ -104,3 +102,7 @@ class Review(QObject):
         elif fids and self.queue:
             self.queue.go_to(fids.pop() or 0)
             self.moved.emit()
+
+
+def _withdrawn(clicks: int) -> str:
+    return f"That withdrew {counted(clicks, 'click')} of yours that said the opposite."

@@ -42,12 +42,18 @@ class Session(QObject):
         self._project.layersWillBeRemoved.disconnect(self._lose_layers)
         self._release()
 
-    def open(self, before: QgsRasterLayer, after: QgsRasterLayer, region: Region | None = None) -> None:
+    def open(
+        self,
+        before: QgsRasterLayer,
+        after: QgsRasterLayer,
+        region: Region | None = None,
+        remembered: Path | None = None,
+    ) -> None:
         with self.notices.reporting():
             check_pair(before, after)
             shared_ground(before, after, region)
             self.close()
-            self._open(before, after, region, self._previous)
+            self._open(before, after, region, remembered)
 
     def restore(self) -> None:
         """Open the pair that the project was saved with."""
@@ -94,7 +100,6 @@ class Session(QObject):
             return
 
         def take() -> None:
-            self.notices.clear()
             pair.step(lambda edit: carry_over(edit, earlier, pair.crs, pair.footprint))
 
         self.notices.say(
@@ -107,7 +112,7 @@ class Session(QObject):
         if self.pair:
             before, after, region = self.pair.before, self.pair.after, self.pair.region
             self.close()
-            self.open(before, after, region)
+            self.open(before, after, region, self._previous)
 
     def _release(self) -> Pair | None:
         pair = self.pair

@@ -35,7 +35,7 @@ def open_sample(session: Session, activity: Activity, opened: Callable[[], None]
             clicks = QgsVectorLayer(str(paths[2]), "the sample's clicks", "ogr")
             offer = ("Click for me", lambda: import_marks(pair, clicks, session.notices))
             session.notices.say(
-                "This town is synthetic. Some houses were built and others demolished: click a few of each.",
+                "A synthetic town. Click some new houses and some demolished ones.",
                 None if pair.counts.changed else offer,
             )
 
@@ -68,4 +68,6 @@ def raster_layer(path: str | Path, name: str | None = None) -> QgsRasterLayer:
     layer = QgsRasterLayer(str(path), name or path.stem)
     if not layer.isValid():
         raise InputError(f"QGIS can't read {path.name} as an image; choose another file.")
-    return project.addMapLayer(layer)
+    project.addMapLayer(layer)
+    project.layerTreeRoot().findLayer(layer).setExpanded(False)
+    return layer

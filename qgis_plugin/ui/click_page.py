@@ -13,15 +13,20 @@ from qgis.PyQt.QtWidgets import QCheckBox, QFileDialog, QMenu
 from ..canvas.click_tool import CHANGED, ERASE, UNCHANGED
 from ..session.sources import import_marks
 from ..session.styles import click_symbol
-from ..session.wording import counted
 from ..work.geopackage import Row
 from ..work.schema import COMPLETE_AREAS
 from ..workbench import Workbench
 from .page import Page, Shortcuts
 from .run_panel import RunPanel
-from .widgets import button, label, row, rule, toggle
+from .widgets import button, key_table, label, row, rule, toggle
 
 _CLICKS_BEFORE_WARMING = 5  # by then a run is likely enough to load its libraries ahead
+_KEYS = (
+    ("F", "Flicker between the dates"),
+    ("C", "Next outline"),
+    ("Shift+click", "Grow the nearest outline"),
+    ("Ctrl+click", "Trim it"),
+)
 _CORNERS = "Click the corners, then right-click."
 
 
@@ -45,14 +50,15 @@ class ClickPage(Page):
         self.outlining.setToolTip("Without it, clicks are plain points, which the run outlines (O)")
         self.outlining.setChecked(self._tool.outlining)
         self.outlining.toggled.connect(self._tool.set_outlining)
-        self.hint = label()
-        self.hint.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.hint, self.status, self.keys = label(), label(role="aside"), key_table(_KEYS)
         self.run = RunPanel(bench)
         self.arrange(
             row(self.modes[CHANGED], self.modes[UNCHANGED]),
             row(self.modes[ERASE], self.complete, self.importer),
-            self.outlining,
             self.hint,
+            self.outlining,
+            self.status,
+            self.keys,
             None,
             rule(),
             self.run,
@@ -89,9 +95,13 @@ class ClickPage(Page):
             widget.setChecked(self._tool.isActive() and self._tool.mode == mode)
         self.complete.setChecked(self.bench.complete_tool.isActive())
         self.hint.setText(self._advice())
+        marking = self._tool.isActive() and self._tool.mode == CHANGED
+        for widget in (self.outlining, self.status, self.keys):
+            widget.setVisible(marking)
+        self.status.setText(self._outline_status() if self._tool.outlining else " ")
 
     def _advice(self) -> str:
-        tool, preview, pair = self._tool, self.bench.preview, self.bench.session.pair
+        tool, pair = self._tool, self.bench.session.pair
         if self.bench.complete_tool.isActive():
             return f"Draw an area where you have clicked every change; the rest of it counts as unchanged. {_CORNERS}"
         if self.bench.area_tool.isActive():
@@ -102,18 +112,15 @@ class ClickPage(Page):
             return "Click a point, an outline or the edge of an area to remove it."
         if tool.mode == UNCHANGED:
             return "Click what looks different but is not a change you want: shadows, cars, crops."
-        lines = ["Click things that changed: about 20, varied.", "F flickers between the dates. Drag to pan."]
+        return "Click things that changed. About 20 varied examples are enough."
+
+    def _outline_status(self) -> str:
+        tool = self._tool
         if tool.shown:
-            lines.append(
-                f"Outline {tool.choice + 1} of {len(tool.candidates)}, from {tool.shown.date.title()}. C: next."
-            )
-        elif tool.candidates:
-            lines.append(f"The point alone. C: {counted(len(tool.candidates), 'outline')}.")
-        elif tool.outlining and preview.working:
-            lines.append("Preparing outlines. You can click already.")
-        if tool.outlining and preview.ready:
-            lines.append("Shift+click grows an outline, Ctrl+click trims.")
-        return "\n".join(lines)
+            return f"Outline {tool.choice + 1} of {len(tool.candidates)}, seen in {tool.shown.date.title()}"
+        if tool.candidates:
+            return "The point alone, with no outline"
+        return "Preparing this view; you can click already" if self.bench.preview.working else " "
 
     def _set_mode(self, mode: str) -> None:
         self.bench.use(self._tool)

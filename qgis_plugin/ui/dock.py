@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from qgis.core import QgsGeometry
-from qgis.gui import QgisInterface, QgsDockWidget
+from qgis.gui import QgisInterface, QgsDockWidget, QgsMapTool
 from qgis.PyQt.QtCore import QSize, Qt
 from qgis.PyQt.QtWidgets import QFrame, QScrollArea, QStackedWidget, QTabWidget, QWidget
 
@@ -77,7 +77,7 @@ class Dock(QgsDockWidget):
         self.tabs.currentChanged.connect(self._take_map)
         self.installer.ready.connect(self._close_settings)
         self.images.opened.connect(lambda: self.go_to(self.clicks))
-        self.result.review_asked.connect(lambda: self.go_to(self.review))
+        self.result.review_asked.connect(self._start_review)
         bench.session.switched.connect(self._switch_pair)
         bench.session.changed.connect(self._refresh)
         bench.activity.changed.connect(self._refresh)
@@ -93,14 +93,14 @@ class Dock(QgsDockWidget):
         self.page.refresh()
 
     def _take_map(self) -> None:
-        """The map is ClickChange's only while the dock is in sight, and so are the backend's processes."""
+        """The map is ClickChange's only while the dock is in sight. Closing the dock also ends idle processes."""
         working = self.isUserVisible() and self._stack.currentWidget() is self._work
         self.bench.comparison.set_enabled(working)
         self.bench.area_band.setVisible(working)
         self.bench.use(self.page.tool() if working and self.bench.session.pair else None)
         if working:
             self._refresh()
-        else:
+        elif self.isHidden() or self._stack.currentWidget() is self._settings:
             self.bench.preview.stop()
             self.bench.detection.stop()
 
@@ -111,7 +111,15 @@ class Dock(QgsDockWidget):
 
     def _show_result(self) -> None:
         self._refresh()
-        self.go_to(self.result)
+        tool = self.bench.canvas.mapTool()
+        if tool is not None and tool.flags() & QgsMapTool.Flag.EditTool:  # turning the page would take that tool away
+            self.bench.notices.say("The result is ready.")
+        else:
+            self.go_to(self.result)
+
+    def _start_review(self, status: str | None) -> None:
+        self.go_to(self.review)
+        self.review.filter.show_list(status)
 
     def _pick(self, around: QgsGeometry) -> None:
         if self.bench.review.pick(around):

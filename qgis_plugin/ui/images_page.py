@@ -169,8 +169,8 @@ class ImagesPage(Page):
         self.opened.emit()
 
     def _clear(self) -> None:
-        if pair := self.bench.session.pair:
-            pair.step(marks.clear)
+        pair = self.bench.session.pair
+        if pair and pair.step(marks.clear):
             self.bench.notices.say("All clicks and polygons were removed.", ("Undo", self.bench.review.undo))
 
     def _show_folder(self) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from qgis.gui import QgsDoubleSpinBox
@@ -10,6 +11,7 @@ from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QLabel, QSlider
 
 from ..session.detection import TRACING
 from ..session.wording import area_in_words, counted
+from ..work.schema import IS_UNREVIEWED
 from ..workbench import Workbench
 from .page import Page
 from .widgets import button, label, row, rule
@@ -18,7 +20,7 @@ _SETTLE_MS = 400
 
 
 class ResultPage(Page):
-    review_asked = pyqtSignal()
+    review_asked = pyqtSignal(object)  # the list to go through, as a `Selection` names it
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
@@ -41,8 +43,21 @@ class ResultPage(Page):
         form = QFormLayout()
         form.addRow("Threshold", row(self.threshold, self.threshold_text))
         form.addRow("Smallest area", row(self.min_area, self.reset))
-        self.review = button("Review them", self.review_asked.emit, role="primary")
-        self.arrange(self.headline, self.totals, rule(), form, self.square, rule(), self.notes, None, self.review)
+        self.review = button("Review them", partial(self.review_asked.emit, IS_UNREVIEWED), role="primary")
+        tip = "The places where an answer teaches the model most"
+        self.suggestions = button("", partial(self.review_asked.emit, None), tip, "large")
+        self.arrange(
+            self.headline,
+            self.totals,
+            self.notes,
+            rule(),
+            form,
+            self.square,
+            label("These redraw the polygons without a new run.", "aside"),
+            None,
+            self.suggestions,
+            self.review,
+        )
         self._settle = QTimer(self)
         self._settle.setSingleShot(True)
         self._settle.setInterval(_SETTLE_MS)
@@ -64,8 +79,11 @@ class ResultPage(Page):
         if run and run.not_observed_m2:
             lines.append(f"{area_in_words(run.not_observed_m2)} could not be seen on both dates (hatched).")
         self.totals.setText(" ".join(lines))
-        self.notes.setText("\n\n".join(run.notes) if run else "")
-        self.review.setEnabled(counts.kept > 0)
+        self.notes.setText("\n".join(f"• {note}" for note in run.notes) if run else "")
+        self.notes.setVisible(bool(self.notes.text()))
+        self.review.setEnabled(counts.unreviewed > 0)
+        self.suggestions.setText(f"Answer {counted(counts.suggestions, 'suggestion')}")
+        self.suggestions.setVisible(counts.suggestions > 0)
         adjustable = run is not None and (not activity.busy or activity.title == TRACING or pair.locked)
         for widget in (self.threshold, self.min_area, self.square):
             widget.setEnabled(adjustable)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from qgis.core import Qgis, QgsGeometry, QgsRectangle
+from qgis.core import QgsGeometry
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QHideEvent, QShowEvent
 from qgis.PyQt.QtWidgets import QMenu
@@ -30,6 +30,7 @@ class ReviewPage(Page):
         self.caption, self.tally, self.ending = label(), label(), label()
         for widget in (self.caption, self.tally, self.ending):
             widget.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.ending.setMinimumHeight(self.pictures.minimumHeight())
         self.back = icon_button("/mActionArrowLeft.svg", review.back, "Previous (Left)")
         self.forward = icon_button("/mActionArrowRight.svg", review.forward, "Skip (Right)")
         self.accept = button("", partial(review.answer, True), role="large")
@@ -44,12 +45,12 @@ class ReviewPage(Page):
             self.ending,
             stepper,
             row(self.accept, self.reject),
+            None,
             rule(),
             self.tally,
             row(self.bulk, self.improve),
         )
-        for stretching in (self.pictures, self.ending):
-            self.layout().setStretchFactor(stretching, 1)
+        self.layout().setStretchFactor(self.pictures, 1)
         self.filter.changed.connect(review.select)
         review.moved.connect(self._move)
         bench.session.closing.connect(self.pictures.clear)
@@ -99,23 +100,27 @@ class ReviewPage(Page):
         return place.buffer(self.bench.pick_tool.reach(self.bench.canvas.center()) * (0.6 if place.area() else 1.4), 6)
 
     def _move(self) -> None:
-        """The map follows only if the place is out of sight, or too small to make out."""
-        if not self.isVisible():
+        pair = self.bench.session.pair
+        if pair and self.isVisible():
+            with self.bench.notices.reporting():
+                if place := self._review.current():
+                    self._bring_into_view(place.geometry, pair.pixel_size)
+                self.refresh()
+
+    def _bring_into_view(self, place: QgsGeometry, pixel_size: float) -> None:
+        """The map stands still unless the place is out of sight, or the images are too far off to make it out."""
+        canvas = self.bench.canvas
+        box, view = self.bench.on_map(place).boundingBox(), canvas.extent()
+        sharp = self.bench.on_map(place.centroid().buffer(pixel_size * canvas.height() / 2, 4)).boundingBox()
+        speck = max(box.width(), box.height()) < view.height() / 100 and view.height() > 3 * sharp.height()
+        if speck or box.width() > view.width() or box.height() > view.height():
+            sharp.combineExtentWith(box.scaled(1.2))
+            canvas.setExtent(sharp)
+        elif not view.contains(box):
+            canvas.setCenter(box.center())
+        else:
             return
-        with self.bench.notices.reporting():
-            if place := self._review.current():
-                canvas, shape = self.bench.canvas, self.bench.on_map(place.geometry)
-                box, view = shape.boundingBox(), canvas.extent()
-                size = max(box.width(), box.height())
-                tiny = shape.type() == Qgis.GeometryType.Polygon and size < 8 * canvas.mapUnitsPerPixel()
-                if tiny or box.width() > view.width() or box.height() > view.height():
-                    side = size * (12 if tiny else 1.3)
-                    canvas.setExtent(QgsRectangle.fromCenterAndSize(box.center(), side, side))
-                    canvas.refresh()
-                elif not view.contains(box):
-                    canvas.setCenter(box.center())
-                    canvas.refresh()
-            self.refresh()
+        canvas.refresh()
 
     def _offer_bulk(self) -> None:
         pair, review = self.bench.session.pair, self._review
@@ -125,11 +130,10 @@ class ReviewPage(Page):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         with self.bench.notices.reporting():
             for words, within in (("all {} of this list", None), ("the {} in view", self.bench.pick_tool.view())):
-                which = words.format(
-                    counted(len(pair.work.rows(CHANGES, review.selection.condition, within)), "polygon")
-                )
-                menu.addAction(f"Accept {which}", partial(review.answer_all, True, within))
-                menu.addAction(f"Reject {which}", partial(review.answer_all, False, within))
+                count = len(pair.work.rows(CHANGES, review.selection.condition, within))
+                for verb, change in (("Accept", True), ("Reject", False)):
+                    text = f"{verb} {words.format(counted(count, 'polygon'))}"
+                    menu.addAction(text, partial(review.answer_all, change, within)).setEnabled(count > 0)
                 menu.addSeparator()
         menu.popup(self.bulk.mapToGlobal(self.bulk.rect().bottomLeft()))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from qgis.core import Qgis, QgsGeometry, QgsRectangle
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtGui import QColor
+from qgis.PyQt.QtGui import QColor, QResizeEvent
 from qgis.PyQt.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from ..canvas.divider import date_label
@@ -14,7 +14,8 @@ from ..session.pair import Pair
 from .widgets import row
 
 _CONTEXT = 2.2  # the view is this many times as wide as the polygon,
-_LEAST_PIXELS = 72  # and at least this many of the image's pixels
+_LEAST_PIXELS = 56  # and at least this many of the image's pixels
+_TALLEST = 0.7  # of the width of both views
 
 
 class _View(QgsMapCanvas):
@@ -40,10 +41,12 @@ class SideBySide(QWidget):
         self.setMinimumHeight(120)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.setMaximumHeight(max(self.minimumHeight(), round(_TALLEST * self.width())))
+
     def show_place(self, pair: Pair, place: QgsGeometry, colour: str) -> None:
-        pixel = (pair.footprint.area() / (pair.megapixels(None) * 1e6)) ** 0.5
         box = place.boundingBox()
-        side = max(_CONTEXT * box.width(), _CONTEXT * box.height(), _LEAST_PIXELS * pixel)
+        side = max(_CONTEXT * box.width(), _CONTEXT * box.height(), _LEAST_PIXELS * pair.pixel_size)
         outline = place.buffer(side / 14, 8) if place.type() == Qgis.GeometryType.Point else place
         for view, layer in zip(self.views, (pair.before, pair.after)):
             view.setDestinationCrs(pair.crs)

@@ -11,6 +11,7 @@ from qgis.PyQt.QtWidgets import (
     QBoxLayout,
     QComboBox,
     QFrame,
+    QGridLayout,
     QHBoxLayout,
     QLabel,
     QLayout,
@@ -37,6 +38,8 @@ QTabBar::tab { background: transparent; border: none; border-bottom: 3px solid t
 QTabBar::tab:selected { border-bottom-color: #2f7de1 }
 QTabBar::tab:disabled { color: rgba(128, 128, 128, 170) }
 QFrame[role="rule"] { border: none; background: rgba(128, 128, 128, 70) }
+QLabel[role="aside"] { font-style: italic }
+QLabel[role="key"] { border: 1px solid rgba(128, 128, 128, 110); border-radius: 3px; padding: 0 4px; font-size: 8pt }
 QLabel[role="title"] { font-weight: 600 }
 QLabel[role="figure"] { font-size: 15pt; font-weight: 600 }
 """
@@ -97,6 +100,20 @@ def narrow(widget: QComboBox) -> QComboBox:
     widget.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     return widget
+
+
+def key_table(keys: Iterable[tuple[str, str]]) -> QWidget:
+    table = QWidget()
+    grid = QGridLayout(table)
+    grid.setContentsMargins(0, 0, 0, 0)
+    grid.setVerticalSpacing(3)
+    grid.setColumnStretch(1, 1)
+    for line, (key, meaning) in enumerate(keys):
+        cap = label(key, "key")
+        cap.setWordWrap(False)
+        grid.addWidget(cap, line, 0, Qt.AlignmentFlag.AlignRight)
+        grid.addWidget(QLabel(meaning), line, 1)
+    return table
 
 
 def rule() -> QFrame:

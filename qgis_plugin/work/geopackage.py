@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from osgeo import gdal, ogr, osr
-from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsGeometry
+from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry
 
 from ..backend.errors import InputError
 
@@ -40,7 +40,7 @@ class Database:
         self.dataset = dataset
 
     def create(self, table: Table, crs: QgsCoordinateReferenceSystem, *options: str) -> None:
-        reference = osr.SpatialReference(crs.toWkt(Qgis.CrsWktVariant.PreferredGdal)) if crs.isValid() else None
+        reference = osr.SpatialReference(crs.toWkt(crs.WktVariant.WKT_PREFERRED_GDAL)) if crs.isValid() else None
         layer = _present(self.dataset.CreateLayer(table.name, reference, table.kind, list(options)))
         for name, kind in table.fields.items():
             _succeed(layer.CreateField(ogr.FieldDefn(name, kind)))
@@ -80,7 +80,7 @@ class Database:
 
     def delete(self, table: Table, row: Row) -> None:
         """A row that is already gone is no failure."""
-        self.query(f"DELETE FROM {table.name} WHERE fid = {row.fid:d}")  # nosec B608: the schema's name and a number
+        self.query(f"DELETE FROM {table.name} WHERE fid = {row.fid:d}")  # nosec B608
 
     def query(self, statement: str) -> list[tuple[Any, ...]]:
         """Run SQL that the plugin itself wrote; users' text goes through `put`."""

@@ -23,6 +23,7 @@ from .schema import (
     SUGGESTIONS,
     UNREVIEWED,
 )
+from .store import write_facts
 
 
 @dataclass(frozen=True)
@@ -81,8 +82,8 @@ def erase(edit: Edit, point: QgsGeometry, reach: float) -> None:
         edit.remove(COMPLETE_AREAS, *areas[:1])
 
 
-def judge(edit: Edit, polygons: Iterable[Row], status: str) -> None:
-    """Accept or reject polygons, and withdraw the clicks inside them that say the opposite."""
+def judge(edit: Edit, polygons: Iterable[Row], status: str) -> int:
+    """Accept or reject polygons, and withdraw the clicks inside them that say the opposite; returns how many."""
     contrary = RowIndex(edit.rows(CLICKS, "change IS NOT 0" if status == REJECTED else "change = 0"))
     overruled: dict[int | None, Row] = {}
     for polygon in polygons:
@@ -91,6 +92,7 @@ def judge(edit: Edit, polygons: Iterable[Row], status: str) -> None:
         overruled |= {click.fid: click for click in contrary.touching(polygon.geometry)}
     for click in overruled.values():
         _remove_click(edit, click)
+    return len(overruled)
 
 
 def answer(edit: Edit, suggestion: Row, change: bool) -> None:
@@ -99,9 +101,12 @@ def answer(edit: Edit, suggestion: Row, change: bool) -> None:
     add_mark(edit, Mark(suggestion.geometry, change))
 
 
-def clear(edit: Edit) -> None:
+def clear(edit: Edit) -> bool:
+    """Remove every feature, and forget the last run for good. Returns whether there was anything to remove."""
+    write_facts(edit.database, run=None)
     for table in (CLICKS, OUTLINES, COMPLETE_AREAS, CHANGES, NOT_OBSERVED, SUGGESTIONS, ERASED):
         edit.remove(table, *edit.rows(table))
+    return bool(edit.log)
 
 
 def _remove_click(edit: Edit, click: Row) -> None:

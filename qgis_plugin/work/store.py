@@ -84,7 +84,7 @@ class Work:
 
     def has_rows(self, table: Table) -> bool:
         with self.reading() as database:
-            return bool(database.query(f"SELECT fid + 0 FROM {table.name} LIMIT 1"))  # nosec B608: the schema's name
+            return bool(database.query(f"SELECT fid + 0 FROM {table.name} LIMIT 1"))  # nosec B608
 
     def facts(self) -> dict[str, Any]:
         with self.reading() as database:

@@ -107,3 +107,14 @@ def test_without_a_backend_the_dock_offers_the_installer(analyst):
     analyst.load()
     assert analyst.dock.installer.isVisible()
     assert not analyst.dock.tabs.isVisible() and not analyst.dock.back.isVisible()
+
+
+def test_plain_pictures_take_clicks_in_pixel_coordinates(analyst, images):
+    for image in images:
+        gdal.Translate(str(image.with_suffix(".png")), str(image))
+        image.with_suffix(".png.aux.xml").unlink()
+    analyst.open(*(image.with_suffix(".png") for image in images))
+    place = QgsGeometry.fromPointXY(QgsPointXY(40, -200))
+    analyst.click(place)
+    assert not analyst.pair.crs.isValid()
+    assert analyst.pair.work.rows(CLICKS)[0].geometry.distance(place) < 1

@@ -56,16 +56,16 @@ def test_from_an_empty_project_to_an_exported_file(analyst, images, houses, fold
     dock, bench = analyst.dock, analyst.bench
     analyst.open(*images)
     pair = analyst.pair
-    for house in houses[:6]:
+    for house in houses:
         analyst.click(house)
-    assert dock.clicks.modes["changed"].text().endswith("6")
+    assert dock.clicks.modes["changed"].text().endswith(f" {len(houses)}")
 
     meter = StallMeter()
     analyst.press(dock.clicks.run.find)
     analyst.wait_idle()
     assert dock.page is dock.result
-    assert all(pair.work.rows(CHANGES, touching=house) for house in houses[:6])
-    assert pair.layers.layer(CHANGES).featureCount() == pair.counts.unreviewed >= 6
+    assert all(pair.work.rows(CHANGES, touching=house) for house in houses)
+    assert pair.layers.layer(CHANGES).featureCount() == pair.counts.unreviewed > 1
 
     analyst.press(dock.result.review)
     rejected = bench.review.current().geometry
@@ -154,5 +154,4 @@ def test_the_outline_under_the_cursor_is_what_a_click_saves(analyst, images, hou
     killed = preview.worker.pid
     os.kill(killed, signal.SIGKILL)
     analyst.wait(lambda: "stopped unexpectedly" in analyst.notice)
-    analyst.canvas.zoomByFactor(0.9)
     analyst.wait(lambda: preview.worker.pid not in (None, killed))

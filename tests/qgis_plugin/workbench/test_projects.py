@@ -33,6 +33,9 @@ def test_a_project_brings_back_layers_clicks_and_settings_even_after_moving(clic
     assert (clicked.pair.counts.changed, clicked.pair.choices.where) == (2, "view")
     assert (clicked.dock.page, QgsProject.instance().count()) == (clicked.dock.clicks, layers)
     assert clicked.dock.images.after.currentLayer() is clicked.pair.after
+    QgsProject.instance().clear()
+    clicked.open(moved / "before.tif", moved / "after.tif")
+    assert clicked.pair.counts.changed == 2
 
 
 def test_an_unsaved_project_loses_no_click(clicked, images):
@@ -88,3 +91,12 @@ def test_web_layers_are_opened_at_a_stated_extent_and_keep_credentials_out(analy
     QgsProject.instance().read(str(folder / "town.qgz"))
     assert (analyst.pair.work.path, analyst.pair.region) == (work.path, region)
     assert not any(b"opensesame" in path.read_bytes() for path in work.folder.glob("work.gpkg*"))
+
+
+def test_the_sample_opens_ready_to_run(analyst):
+    analyst.press(analyst.dock.images.sample)
+    analyst.wait_idle()
+    assert "synthetic" in analyst.notice
+    analyst.press(analyst.dock.notice.offer)
+    assert analyst.pair.counts.changed >= 10
+    assert analyst.dock.page is analyst.dock.clicks and analyst.dock.clicks.run.find.isEnabled()
