@@ -1,6 +1,7 @@
 """A shift between the dates that is constant or varies smoothly, fitted to measurements of which many are wrong."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +10,10 @@ Points = NDArray[np.float64]  # rows of x and y, in pixels
 
 AGREEMENT = 2.0  # pixels within which a measurement supports a shift
 LEAST_SHIFT = 1.5  # pixels; sun and viewing angle alone move edges by nearly this much
-LEAST_FOR_FIELD = 8  # measurements
+LEAST_FOR_FIELD = 10  # measurements
 _LENGTHS = (1.0, 0.5, 0.25)  # over which a varying shift may change, as shares of the scene
-_NOISE = 1e-3  # of a measurement, against the variance of the field
+_NOISES = (1e-3, 2e-2)  # of a measurement, against the variance of the field
+_OUTLIER = 3  # times the median error
 
 
 @dataclass(frozen=True)
@@ -23,11 +25,13 @@ class Shift:
     weights: Points | None = None
     extent: float = 1.0
     length: float = 1.0
+    bounds: tuple[Points | None, Points | None] = (None, None)  # far from any measurement, a field could run away
 
     def __call__(self, points: Points) -> Points:
         if self.centres is None or self.weights is None:
             return np.broadcast_to(self.offset, points.shape)
-        return self.offset + _covariance(points, self.centres, self.extent, self.length) @ self.weights
+        field = self.offset + _covariance(points, self.centres, self.extent, self.length) @ self.weights
+        return np.asarray(np.clip(field, *self.bounds))
 
 
 def _covariance(first: Points, second: Points, extent: float, length: float) -> Points:
@@ -52,24 +56,28 @@ def fit_shift(places: Points, measured: Points, extent: float, coarseness: float
     errors = np.linalg.norm(measured - offset, axis=1) / coarseness
     constant = Shift((float(offset[0]), float(offset[1])))
     if len(places) >= LEAST_FOR_FIELD:
-        fields = [_fit_field(places, measured, constant, extent, length) for length in _LENGTHS]
-        field, field_errors = min(fields, key=lambda fitted: np.minimum(fitted[1], AGREEMENT).mean())
+        fields = [_fit_field(places, measured, constant, extent, *form) for form in product(_LENGTHS, _NOISES)]
+        field, field_errors = min(fields, key=lambda fitted: np.minimum(fitted[1], 3 * AGREEMENT).mean())
         usual, without = np.percentile(field_errors, 70) / coarseness, np.percentile(errors, 70)
-        if usual < AGREEMENT / 2 and without > max(LEAST_SHIFT, 3 * usual):
+        if usual < 2 * AGREEMENT and without > LEAST_SHIFT + 1.5 * usual:
             return field
     unshifted = np.linalg.norm(measured, axis=1) / coarseness
     supported = near.mean() > 0.5 and np.median(errors) < 0.6 * np.median(unshifted)
     return constant if supported and np.hypot(*offset) >= LEAST_SHIFT * coarseness else None
 
 
-def _fit_field(places: Points, measured: Points, base: Shift, extent: float, length: float) -> tuple[Shift, Points]:
+def _fit_field(
+    places: Points, measured: Points, base: Shift, extent: float, length: float, noise: float
+) -> tuple[Shift, Points]:
     """A field without its outliers, and how far it misses each measurement when it is fitted without that one."""
     kept, errors = np.arange(len(places)), np.full(len(places), np.inf)
     while True:
-        covariance = _covariance(places[kept], places[kept], extent, length) + _NOISE * np.eye(len(kept))
+        covariance = _covariance(places[kept], places[kept], extent, length) + noise * np.eye(len(kept))
         inverse = np.linalg.inv(covariance)
         weights = inverse @ (measured[kept] - base.offset)
         errors[kept] = np.linalg.norm(weights, axis=1) / np.diag(inverse)
-        if errors[kept].max() < AGREEMENT or len(kept) <= 0.6 * len(places):
-            return Shift(base.offset, places[kept], weights, extent, length), errors
+        if errors[kept].max() < max(AGREEMENT, _OUTLIER * np.median(errors[kept])) or len(kept) <= 0.6 * len(places):
+            low, high = np.percentile(measured[kept], (10, 90), axis=0)
+            bounds = low - 0.3 * (high - low), high + 0.3 * (high - low)
+            return Shift(base.offset, places[kept], weights, extent, length, bounds), errors
         kept = np.delete(kept, (errors[kept] * np.sqrt(np.diag(inverse))).argmax())

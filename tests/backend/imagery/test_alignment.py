@@ -84,4 +84,5 @@ def test_a_field_is_fitted_through_outliers_and_scatter_is_not_taken_for_one():
     measured = truth + rng.normal(0, 0.3, truth.shape)
     measured[:10] = rng.uniform(-30, 30, (10, 2))
     assert np.abs(fit_shift(places, measured, 10_000, 1)(places) - truth).mean() < 0.5
+    assert np.abs(fit_shift(places / 2, measured, 10_000, 1)(places)).max() < 20  # far from every measurement
     assert fit_shift(places, rng.normal(0, 2, truth.shape), 10_000, 1) is None
