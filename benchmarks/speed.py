@@ -6,7 +6,7 @@
 
 "small" is the scene, "large" a VRT of 16 copies of it and "huge" one of 64: 17, 268 and 1,074 Mpx for a scene of
 4096 px. Every row starts a fresh process with an empty cache, except the corrections, which get the cache of the
-first round.
+first round. Peak memory can't read lower than this script's own, about 0.2 GB.
 """
 
 import argparse

@@ -4,7 +4,8 @@ import math
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -60,24 +61,13 @@ class Inputs:
     def striped(self, copies: int) -> Scene:
         """The mosaic as two compressed TIFFs whose blocks are whole rows."""
         scene = self.mosaic(copies)
-        files = [self.folder / f"striped-{copies}-{name}.tif" for name in DATES]
-        for source, file in zip(scene.pair.values(), files, strict=True):
-            if not file.exists():
-                partial = file.with_suffix(".partial")
-                with rasterio.Env(GDAL_CACHEMAX=2**30):
-                    rasterio.shutil.copy(source, partial, "GTiff", compress="deflate", zlevel=1, bigtiff="yes")
-                partial.rename(file)
-        return Scene(*files, scene.points, scene.truth)
+        files = {name: _converted(file, f"striped-{file.stem}.tif") for name, file in scene.pair.items()}
+        return replace(scene, **files)
 
     def reprojected(self, copies: int) -> Scene:
         """The mosaic with BEFORE stored in Web Mercator."""
-        scene, file = self.mosaic(copies), self.folder / f"mercator-{copies}-before.tif"
-        if not file.exists():
-            partial = file.with_suffix(".partial")
-            with rasterio.open(scene.before) as source, WarpedVRT(source, crs="EPSG:3857") as warped:
-                rasterio.shutil.copy(warped, partial, "GTiff", compress="deflate", zlevel=1, tiled=True, bigtiff="yes")
-            partial.rename(file)
-        return Scene(file, scene.after, scene.points, scene.truth)
+        scene = self.mosaic(copies)
+        return replace(scene, before=_converted(scene.before, f"mercator-{scene.before.stem}.tif", "EPSG:3857"))
 
     def first_run(self) -> dict[str, Path]:
         """The model of an untimed `run` on the scene, and the cache that it left."""
@@ -132,3 +122,19 @@ class Inputs:
                 ElementTree.SubElement(element, "DstRect", size, xOff=str(column * width), yOff=str(row * height))
         ElementTree.ElementTree(root).write(file)
         return file
+
+
+def _converted(source: Path, name: str, crs: str | None = None) -> Path:
+    """Made in a process of its own, because the peak memory of this one is a floor under every row's."""
+    file = source.with_name(name)
+    if not file.exists():
+        with ProcessPoolExecutor(1) as pool:
+            pool.submit(_convert, source, file.with_suffix(".partial"), crs).result()
+        file.with_suffix(".partial").rename(file)
+    return file
+
+
+def _convert(source: Path, target: Path, crs: str | None) -> None:
+    with rasterio.open(source) as raster:
+        pixels = WarpedVRT(raster, crs=crs) if crs else raster
+        rasterio.shutil.copy(pixels, target, "GTiff", compress="deflate", zlevel=1, tiled=bool(crs), bigtiff="yes")

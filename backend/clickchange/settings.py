@@ -14,45 +14,49 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    before: Path | None = Field(None, description="The earlier raster, or a folder of its tiles or bands.")
-    after: Path | None = Field(None, description="The later raster, or a folder of its tiles or bands.")
-    bands: tuple[int, ...] | None = Field(None, description="Band numbers, red, green and blue first: 4,3,2.")
-    before_bands: tuple[int, ...] | None = Field(None, description="As --bands, for BEFORE alone.")
-    after_bands: tuple[int, ...] | None = Field(None, description="As --bands, for AFTER alone.")
-    before_crs: str | None = Field(None, description="The CRS of BEFORE, if its file has none or a wrong one.")
-    after_crs: str | None = Field(None, description="The CRS of AFTER, if its file has none or a wrong one.")
-    before_nodata: float | None = Field(None, description="A further value that means nodata in BEFORE.")
-    after_nodata: float | None = Field(None, description="A further value that means nodata in AFTER.")
-    mask: Path | None = Field(None, description="Ground to treat as not observed: polygons, or a raster's non-zeros.")
-
-    points: Path | None = Field(None, description="Clicks; the field `change` is 1 (default) or 0.")
-    outlines: Path | None = Field(None, description="Polygons to train on as they are, with the same fields.")
-    complete: bool = Field(False, description="Every change in the scene has been clicked.")
-    complete_areas: Path | None = Field(None, description="Polygons inside which every change has been clicked.")
-
-    model: Path | None = Field(None, description="A saved model.")
-    from_model: Path | None = Field(None, description="Continue from this model.")
-    quality: Literal["fast"] = Field("fast", description="Which detector to train.")
-    steps: int | None = Field(None, ge=1, description="Training steps; by default chosen from the clicks.")
-    device: Literal["auto", "cpu", "cuda", "mps"] = Field("auto", description="Where the networks run.")
-    seed: int = Field(0, ge=0, description="The same seed on the same CPU gives the same result.")
-
-    area: Path | None = Field(None, description="Polygons that bound the detection.")
-    threshold: float | None = Field(None, gt=0, lt=1, description="Probability cut; by default the model's.")
-    min_area: float | None = Field(
-        None, ge=0, allow_inf_nan=False, description="Smallest polygon in m²; by default from the clicks."
+    before: Path | None = Field(default=None, description="The earlier raster, or a folder of its tiles or bands.")
+    after: Path | None = Field(default=None, description="The later raster, or a folder of its tiles or bands.")
+    bands: tuple[int, ...] | None = Field(default=None, description="Band numbers, red, green and blue first: 4,3,2.")
+    before_bands: tuple[int, ...] | None = Field(default=None, description="As --bands, for BEFORE alone.")
+    after_bands: tuple[int, ...] | None = Field(default=None, description="As --bands, for AFTER alone.")
+    before_crs: str | None = Field(default=None, description="The CRS of BEFORE, if its file has none or a wrong one.")
+    after_crs: str | None = Field(default=None, description="The CRS of AFTER, if its file has none or a wrong one.")
+    before_nodata: float | None = Field(default=None, description="A further value that means nodata in BEFORE.")
+    after_nodata: float | None = Field(default=None, description="A further value that means nodata in AFTER.")
+    mask: Path | None = Field(
+        default=None, description="Ground to treat as not observed: polygons, or a raster's non-zeros."
     )
-    square: bool = Field(False, description="Give outlines right angles, as buildings have.")
-    scheduler: str | None = Field(None, description="Address of a Dask scheduler to detect on.")
 
-    output: Path | None = Field(None, description="Where the result goes.")
-    save_model: Path | None = Field(None, description="Also save the model here.")
-    probability: Path | None = Field(None, description="The probability raster, a GeoTIFF.")
-    suggestions: Path | None = Field(None, description="Also write the ten places most worth an answer.")
-    overwrite: bool = Field(False, description="Replace existing results.")
+    points: Path | None = Field(default=None, description="Clicks; the field `change` is 1 (default) or 0.")
+    outlines: Path | None = Field(default=None, description="Polygons to train on as they are, with the same fields.")
+    complete: bool = Field(default=False, description="Every change in the scene has been clicked.")
+    complete_areas: Path | None = Field(
+        default=None, description="Polygons inside which every change has been clicked."
+    )
 
-    result: Path | None = Field(None, description="Change polygons.")
-    truth: Path | None = Field(None, description="True change: polygons, or a raster's non-zeros.")
+    model: Path | None = Field(default=None, description="A saved model.")
+    from_model: Path | None = Field(default=None, description="Continue from this model.")
+    quality: Literal["fast"] = Field(default="fast", description="Which detector to train.")
+    steps: int | None = Field(default=None, ge=1, description="Training steps; by default chosen from the clicks.")
+    device: Literal["auto", "cpu", "cuda", "mps"] = Field(default="auto", description="Where the networks run.")
+    seed: int = Field(default=0, ge=0, description="The same seed on the same CPU gives the same result.")
+
+    area: Path | None = Field(default=None, description="Polygons that bound the detection.")
+    threshold: float | None = Field(default=None, gt=0, lt=1, description="Probability cut; by default the model's.")
+    min_area: float | None = Field(
+        default=None, ge=0, allow_inf_nan=False, description="Smallest polygon in m²; by default from the clicks."
+    )
+    square: bool = Field(default=False, description="Give outlines right angles, as buildings have.")
+    scheduler: str | None = Field(default=None, description="Address of a Dask scheduler to detect on.")
+
+    output: Path | None = Field(default=None, description="Where the result goes.")
+    save_model: Path | None = Field(default=None, description="Also save the model here.")
+    probability: Path | None = Field(default=None, description="The probability raster, a GeoTIFF.")
+    suggestions: Path | None = Field(default=None, description="Also write the ten places most worth an answer.")
+    overwrite: bool = Field(default=False, description="Replace existing results.")
+
+    result: Path | None = Field(default=None, description="Change polygons.")
+    truth: Path | None = Field(default=None, description="True change: polygons, or a raster's non-zeros.")
 
     @field_validator("bands", "before_bands", "after_bands", mode="before")
     @classmethod

@@ -4,8 +4,8 @@ import pickle  # nosec B403: only between a job and the cluster that its user na
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import lru_cache
+from contextlib import contextmanager, suppress
+from functools import lru_cache, partial
 from typing import Any
 
 from clickchange.detection.detector import TileDetector
@@ -56,45 +56,44 @@ def connect(address: str) -> Iterator[Any]:
         yield client
 
 
+@contextmanager
+def _cluster_faults() -> Iterator[None]:
+    """Turn a failure of the cluster into a sentence."""
+    import distributed
+
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"On a Dask worker, which must reach the rasters by the same paths: {error}") from error
+    except distributed.KilledWorker as error:
+        raise InputError("Dask workers keep dying; give them more memory and run this again to resume.") from error
+    except (distributed.CancelledError, distributed.client.ClosedClientError, OSError) as error:
+        raise InputError("The Dask scheduler was lost; start it and run this again to resume.") from error
+
+
 def cluster_runner(client: Any, detector: TileDetector) -> Runner:
     """The scheduler holds the recipe as a task, so a worker that joins late or replaces a lost one gets it too."""
     import dask.config
-    import distributed
 
     parts = pickle.dumps((detector.model, detector.source, detector.device))
-    with dask.config.set({"distributed.admin.large-graph-warning-threshold": 2 * len(parts) + 2**20}):
+    expected_size = {"distributed.admin.large-graph-warning-threshold": 2 * len(parts) + 2**20}
+    with _cluster_faults(), dask.config.set(expected_size):
         recipe = client.submit(Recipe, parts, pure=False)
-
-    def wait(future: Any) -> bytes:
-        while True:
-            try:
-                return future.result(WORKER_SECONDS)
-            except TimeoutError:
-                if not client.nthreads():
-                    raise InputError(
-                        "The Dask scheduler has no workers; start `dask worker` and run this again to resume."
-                    ) from None
-
-    def start(wanted: Box, image: Box) -> Pending:
-        future = client.submit(Recipe.detect, recipe, wanted, image, pure=False)
-        return lambda: collect(future)
-
-    def collect(future: Any) -> bytes:
-        try:
-            return wait(future)
-        except InputError as error:
-            if future.status != "error":
-                raise
-            raise InputError(f"On a Dask worker, which must reach the rasters by the same paths: {error}") from error
-        except distributed.KilledWorker as error:
-            raise InputError(
-                "Dask workers keep dying on one tile; give them more memory and run this again to resume."
-            ) from error
-        except (distributed.CancelledError, OSError) as error:
-            raise InputError(f"The cluster failed ({error!r}); check it and run this again to resume.") from error
 
     @lru_cache(1)
     def threads(second: int) -> int:
-        return sum(client.nthreads().values())
+        with _cluster_faults():
+            return sum(client.nthreads().values())
+
+    def start(wanted: Box, image: Box) -> Pending:
+        with _cluster_faults():
+            return partial(collect, client.submit(Recipe.detect, recipe, wanted, image, pure=False))
+
+    def collect(future: Any) -> bytes:
+        while True:
+            with _cluster_faults(), suppress(TimeoutError):
+                return future.result(WORKER_SECONDS)
+            if not threads(int(time.monotonic())):
+                raise InputError("The Dask scheduler has no workers; start `dask worker` and run this again to resume.")
 
     return Runner(start, lambda: _TILES_PER_THREAD * max(threads(int(time.monotonic())), 1))

@@ -12,6 +12,7 @@ from rasterio.windows import Window
 from scipy import ndimage, sparse
 
 from clickchange.evaluation.scores import Overlaps
+from clickchange.vectors.grid import polygon_parts
 from clickchange_training.progress import Progress, Report
 from clickchange_training.source import Box
 
@@ -57,8 +58,10 @@ def _read_strip(
     scored = ~np.ma.getmaskarray(values)
     if area is not None:
         scored &= _burn([(area, 1)], box) > 0
-    near = np.sort(tree.query(shapely.box(box.x, box.y, box.right, box.bottom)))
-    found = _burn(list(zip(tree.geometries[near], near + 1, strict=True)), box)
+    rim = (box.x - 1, box.y - 1, box.right + 1, box.bottom + 1)
+    near = np.sort(tree.query(shapely.box(*rim)))
+    pieces, owners = polygon_parts(shapely.clip_by_rect(tree.geometries[near], *rim))
+    found = _burn(list(zip(pieces, near[owners] + 1, strict=True)), box)
     return found * scored, (np.abs(np.ma.getdata(values)) > 0) & scored
 
 

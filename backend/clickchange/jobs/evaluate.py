@@ -4,7 +4,6 @@ import warnings
 from pathlib import Path
 from typing import Any, cast
 
-import numpy as np
 import rasterio
 import shapely
 from affine import Affine
@@ -88,6 +87,6 @@ def _changes(
     placed = read_placed(source, "polygons", grid, VERDICT_FIELDS, everywhere)
     if placed.off_image and not len(placed.geometries):
         raise InputError(f"No polygon of {source} lies on the truth; check that both show one place, and their CRS.")
-    kept = np.array([says_changed(*values, source) for values in zip(*placed.fields.values(), strict=True)], bool)
-    polygons = placed.geometries[kept]
+    verdicts = zip(*placed.fields.values(), strict=True)
+    polygons = placed.geometries[[says_changed(change, status, source) for change, status in verdicts]]
     return polygons if area is None else polygons[shapely.intersects(area, polygons)], placed.off_image

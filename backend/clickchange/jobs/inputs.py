@@ -41,7 +41,7 @@ class Inputs:
 
     @property
     def dates(self) -> tuple[str | None, str | None]:
-        before, after = (date and date.isoformat() for date in self.pair.dates)
+        before, after = (date.isoformat() if date else None for date in self.pair.dates)
         return before, after
 
     def concluded(self, summary: Summary) -> Summary:

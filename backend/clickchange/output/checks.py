@@ -3,10 +3,11 @@
 import os
 import tempfile
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 from clickchange.output import geopackage
-from clickchange.output.layers import DRIVERS, RESULT_LAYERS, SUGGESTIONS, files_of
+from clickchange.output.layers import DRIVERS, RESULT_LAYERS, SUGGESTIONS, files_of, parts_of
 from clickchange.settings import Settings, option_name
 from clickchange.vectors.grid import Grid
 from clickchange.vectors.layers import Kind, choose_layers, layer_types, split_layer
@@ -35,8 +36,10 @@ def check_outputs(verb: str, settings: Settings, imagery: Iterable[Path] = ()) -
             raise InputError(
                 f"{option_name(name)} can't be written as {target.name}; end it in {' or '.join(suffixes)}."
             )
-        check_folder(target.resolve().parent)
-        for file in files_of(target, layers):
+        check_folder(folder := target.resolve().parent)
+        if name == "probability" and any(date and _same(folder, date) for date in (settings.before, settings.after)):
+            raise InputError(f"{target} would become part of the imagery in {folder}; choose another folder.")
+        for file in chain.from_iterable(map(parts_of, files_of(target, layers))):
             if claimed.setdefault(file.resolve(), name) != name:
                 other = option_name(claimed[file.resolve()])
                 raise InputError(f"{other} and {option_name(name)} both name {file}; give each its own file.")
@@ -87,7 +90,8 @@ def _check_existing(file: Path, layers: tuple[str, ...], settings: Settings, inp
     if file.suffix.lower() == ".gpkg" and not shared and file.stat().st_size:
         raise InputError(f"{file} exists but is damaged or not a GeoPackage; remove it or choose another name.")
     if not settings.overwrite and (not shared or any(name.lower() in layers for name in layer_types(file))):
-        raise InputError(f"{file} already holds a result; add --overwrite to replace it, or choose another name.")
+        what = f"The layer {layers[0]} of {file}" if shared else file
+        raise InputError(f"{what} exists; add --overwrite to replace it, or choose another name.")
 
 
 def _same(file: Path, other: Path) -> bool:

@@ -16,13 +16,19 @@ RESULT_LAYERS = ("changes", "not_observed")
 SUGGESTIONS = "suggestions"
 SHAPEFILE_BYTES = 2**31 - 1
 
-_SHAPEFILE_PARTS = (".dbf", ".shx", ".prj", ".cpg", ".qix", ".sbn", ".sbx", ".qpj", ".shp")
+_SHAPEFILE_SIDECARS = (".dbf", ".shx", ".prj", ".cpg", ".qix", ".sbn", ".sbx", ".qpj")
 
 
 def files_of(target: Path, layers: tuple[str, ...]) -> list[Path]:
     """A GeoPackage holds all its layers; in other formats each further layer is a file beside the first."""
     further = () if target.suffix.lower() == ".gpkg" else layers[1:]
     return [target, *(target.with_stem(f"{target.stem}_{name}") for name in further)]
+
+
+def parts_of(file: Path) -> list[Path]:
+    """A file, after the sidecars that its format may have."""
+    sidecars = _SHAPEFILE_SIDECARS if file.suffix.lower() == ".shp" else ()
+    return [*map(file.with_suffix, sidecars), file]
 
 
 def stage_layers(target: Path, layers: dict[str, geopandas.GeoDataFrame], geometry_type: str, staging: Staging) -> None:
@@ -60,10 +66,8 @@ def _check_shapefile_size(table: geopandas.GeoDataFrame) -> None:
 
 def _publish(staged: Path, target: Path) -> None:
     """Parts that the new file lacks, such as an old spatial index, would misdescribe it, so they go."""
-    parts = _SHAPEFILE_PARTS if target.suffix.lower() == ".shp" else (target.suffix,)
-    for suffix in parts:
-        place = target if suffix == target.suffix.lower() else target.with_suffix(suffix)
-        if staged.with_suffix(suffix).exists():
-            staged.with_suffix(suffix).replace(place)
+    for part, place in zip(parts_of(staged), parts_of(target), strict=True):
+        if part.exists():
+            part.replace(place)
         else:
             place.unlink(missing_ok=True)

@@ -69,8 +69,9 @@ class Staging:
             folder = Path(tempfile.mkdtemp(prefix=prefix, dir=target.parent))
             self._cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
             self.hold(FileLock(folder / _LOCK))
-        self._staged.append((folder / target.name, target, publish))
-        return folder / target.name
+        staged = (folder / target.name).with_suffix(target.suffix.lower())  # as GDAL would name it
+        self._staged.append((staged, target, publish))
+        return staged
 
 
 def _sweep(parent: Path, prefix: str) -> None:

@@ -65,8 +65,8 @@ class Regions:
     """Polygons in working pixels, with the sum of the values and the number of pixels in each."""
 
     polygons: NDArray[Any]
-    sums: NDArray[np.float64]
-    counts: NDArray[np.float64]
+    sums: NDArray[Any]
+    counts: NDArray[Any]
 
     def __getitem__(self, chosen: NDArray[Any]) -> "Regions":
         return Regions(self.polygons[chosen], self.sums[chosen], self.counts[chosen])
@@ -120,7 +120,7 @@ def _tally(
     own = np.ascontiguousarray(above[frame.own])
     count, labels = cv2.connectedComponents(own.view(np.uint8), connectivity=4)
     pixels = np.flatnonzero(own)
-    groups = labels.ravel()[pixels] - 1
+    groups = labels.ravel()[pixels].astype(np.intp) - 1
     sample = np.zeros(count - 1, np.intp)
     sample[groups] = pixels
     rows, columns = np.divmod(sample, own.shape[1])

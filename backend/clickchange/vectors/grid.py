@@ -108,8 +108,7 @@ class Grid:
     @cached_property
     def _equal_area(self) -> Transformer | None:
         """To an equal-area projection around the image; None for a site grid, which has no place on the globe."""
-        globe = self.map_crs.geodetic_crs if self.map_crs else None
-        if globe is None:
+        if self.map_crs is None or (globe := self.map_crs.geodetic_crs) is None:
             return None
         centre = projected(self.to_map(self.frame.centroid), self.map_crs, globe)
         degrees = np.degrees(globe.axis_info[0].unit_conversion_factor)

@@ -30,6 +30,8 @@ CASES = {
     "a foreign file in the way": ({"output": "notes.gpkg", "overwrite": True}, "not a GeoPackage"),
     "a raster as output": ({"probability": "after.tif", "overwrite": True}, "is an input"),
     "the clicks as output": ({"suggestions": "clicks.geojson", "overwrite": True}, "is an input"),
+    "a raster among a date's tiles": ({"after": ".", "probability": "p.tif"}, "part of the imagery"),
+    "a stranger's sidecar": ({"output": "notes.shp"}, "notes.prj exists"),
     "one file twice": ({"suggestions": "changes.gpkg"}, "both name"),
     "a threshold in percent": ({"threshold": 50}, "--threshold can't be 50"),
     "a misspelt setting": ({"treshold": 0.5}, "no setting --treshold"),
@@ -45,6 +47,7 @@ def folder(town, tmp_path_factory):
     write_features(folder / "far.gpkg", [shapely.Point(9000, 9000)])
     write_features(folder / "far-area.gpkg", [shapely.box(9000, 9000, 9100, 9100)])
     (folder / "notes.gpkg").write_text("These are notes.")
+    (folder / "notes.prj").touch()
     return folder
 
 

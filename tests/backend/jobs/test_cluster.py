@@ -26,7 +26,24 @@ def test_a_cluster_gives_the_local_polygons_though_a_worker_is_killed(strip, tmp
 
         strip.detect(tmp_path / "c.gpkg", scheduler=cluster.scheduler_address, progress=kill_a_busy_worker)
         assert not killed[0].is_alive()
+        with cluster.get_client() as client:
+            assert max(client.run(lambda dask_worker: dask_worker.transfer_incoming_count_total).values()) <= 1
     assert read_changes(tmp_path / "c.gpkg").equals(strip.expected)
+
+
+@pytest.mark.parametrize("cause", ["no workers", "scheduler was lost"])
+def test_a_cluster_that_cannot_work_stops_the_job(strip, tmp_path, monkeypatch, cause):
+    monkeypatch.setattr("clickchange.detection.cluster.WORKER_SECONDS", 0.2)
+    monkeypatch.setattr("clickchange.detection.cluster.CONNECT_SECONDS", 1)
+    with distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster:
+
+        def watch(event):
+            if "lost" in cause:
+                cluster.close()
+
+        with pytest.raises(InputError, match=cause):
+            strip.detect(tmp_path / "c.gpkg", scheduler=cluster.scheduler_address, progress=watch)
+    assert not list(tmp_path.iterdir())
 
 
 def test_an_address_where_no_scheduler_answers_is_named(strip, tmp_path, monkeypatch):
