@@ -76,7 +76,8 @@ class Workbench:
 
     def shut_down(self) -> None:
         self.use(None)
-        self.activity.cancel()
+        self.activity.shut_down()
+        self.preview.shut_down()
         self.session.shut_down()
         self.comparison.shut_down()
         bands = (self.click_tool.band, self.complete_tool.band, self.area_tool.band, self.area_band, self.review_band)

@@ -67,6 +67,13 @@ class Activity(QObject):
                 self._abandoned()
             self.changed.emit()
 
+    def shut_down(self) -> None:
+        """Cancel, and wait until no thread is left in the plugin's code."""
+        task = self.task
+        self.cancel()
+        if task:
+            task.shutdown()
+
     def _finish(self, outcome: dict[str, Any]) -> None:
         task, self.task = self.task, None
         with self._notices.reporting():

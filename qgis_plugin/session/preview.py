@@ -62,6 +62,11 @@ class Preview(QObject):
         self._forget()
         self.changed.emit()
 
+    def shut_down(self) -> None:
+        self.stop()
+        if self._preparation:
+            self._preparation.shutdown()
+
     def look_at(self, extent: QgsRectangle) -> None:
         self._wanted, self.failed = extent, False
         self._advance()

@@ -25,7 +25,9 @@ class Review(QObject):
         session.switched.connect(self.restart)
 
     def current(self) -> Row | None:
-        return self.queue.current() if self.queue else None
+        with self._session.notices.reporting():
+            return self.queue.current() if self.queue else None
+        return None
 
     def select(self, selection: Selection) -> None:
         self.selection = selection
@@ -33,7 +35,9 @@ class Review(QObject):
 
     def restart(self) -> None:
         pair = self._session.pair
-        self.queue = Queue(pair.work, self.selection) if pair else None
+        self.queue = None
+        with self._session.notices.reporting():
+            self.queue = Queue(pair.work, self.selection) if pair else None
         self.moved.emit()
 
     def forward(self) -> None:
@@ -43,12 +47,15 @@ class Review(QObject):
 
     def back(self) -> None:
         if self.queue:
-            self.queue.back()
+            with self._session.notices.reporting():
+                self.queue.back()
             self.moved.emit()
 
     def pick(self, around: QgsGeometry) -> bool:
         """Go to the place that was clicked on the map, if there is one."""
-        found = self.queue is not None and self.queue.pick(around)
+        found = False
+        with self._session.notices.reporting():
+            found = self.queue is not None and self.queue.pick(around)
         if found:
             self.moved.emit()
         return found

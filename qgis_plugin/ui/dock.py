@@ -90,7 +90,8 @@ class Dock(QgsDockWidget):
         for index, usable in enumerate((True, pair is not None, has_result, has_result, has_result)):
             self.tabs.setTabEnabled(index, usable)
         self.top.refresh()
-        self.page.refresh()
+        with self.bench.notices.reporting():
+            self.page.refresh()
 
     def _take_map(self) -> None:
         """The map is ClickChange's only while the dock is in sight. Closing the dock also ends idle processes."""

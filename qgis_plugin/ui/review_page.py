@@ -74,7 +74,7 @@ class ReviewPage(Page):
         pair, queue = self.bench.session.pair, self._review.queue
         if pair is None or queue is None:
             return
-        place, counts, polygons = queue.current(), pair.counts, queue.selection.table is CHANGES
+        place, counts, polygons = self._review.current(), pair.counts, queue.selection.table is CHANGES
         self.accept.setText("✓  Accept (A)" if polygons else "✓  Changed (A)")
         self.reject.setText("✕  Reject (R)" if polygons else "✕  Not changed (R)")
         for widget in (self.accept, self.reject, self.forward):

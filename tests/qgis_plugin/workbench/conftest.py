@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 from clickchange_qgis import classFactory
-from clickchange_qgis.backend.locate import data_folder
 from clickchange_qgis.session.sources import raster_layer
 from clickchange_qgis.work.geometry import reproject
 from qgis.core import QgsCoordinateReferenceSystem, QgsProject, QgsSettings, QgsVectorLayer
@@ -130,7 +129,6 @@ def analyst(wait_until):
     analyst.plugin.unload()
     QgsProject.instance().clear()
     sip.delete(window)
-    shutil.rmtree(data_folder() / "work", ignore_errors=True)
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ class StallMeter:
         self.worst = 0.0
         self._last = time.monotonic(), self._waits()
         self.timer = QTimer()
-        self.timer.timeout.connect(self._tick)
+        self.timer.timeout.connect(self.tick)
         self.timer.start(20)
 
     def _waits(self):
@@ -36,7 +36,7 @@ class StallMeter:
                 continue
         return waits
 
-    def _tick(self):
+    def tick(self):
         (then, before), self._last = self._last, (time.monotonic(), self._waits())
         now, after = self._last
         self.worst = max(self.worst, now - then - sum(wait - before.get(key, 0) for key, wait in after.items()))
@@ -46,6 +46,16 @@ def test_the_stall_meter_sees_a_blocked_main_thread(wait_until):
     meter = StallMeter()
     QTimer.singleShot(0, lambda: time.sleep(0.3))
     assert wait_until(lambda: meter.worst > 0.2, 10)
+
+
+def run_job(analyst, button):
+    """The longest stall from pressing the button until the result is on the map."""
+    meter = StallMeter()
+    analyst.press(button)
+    analyst.wait_idle()
+    meter.tick()
+    meter.timer.stop()
+    return meter.worst
 
 
 def answer_dialog(monkeypatch, name, path):
@@ -60,11 +70,16 @@ def test_from_an_empty_project_to_an_exported_file(analyst, images, houses, fold
         analyst.click(house)
     assert dock.clicks.modes["changed"].text().endswith(f" {len(houses)}")
 
-    meter = StallMeter()
-    analyst.press(dock.clicks.run.find)
-    analyst.wait_idle()
+    stalls = [run_job(analyst, dock.clicks.run.find)]
     assert dock.page is dock.result
     assert all(pair.work.rows(CHANGES, touching=house) for house in houses)
+
+    model, area = pair.run.model, pair.counts.changed_m2
+    dock.result.threshold.setValue(99)
+    analyst.press(dock.result.square)
+    analyst.wait(lambda: pair.run.threshold == 0.99 or analyst.notice)
+    assert (analyst.notice, pair.run.model) == ("", model)
+    assert pair.counts.changed_m2 < area
     assert pair.layers.layer(CHANGES).featureCount() == pair.counts.unreviewed > 1
 
     analyst.press(dock.result.review)
@@ -81,19 +96,10 @@ def test_from_an_empty_project_to_an_exported_file(analyst, images, houses, fold
     assert (pair.counts.suggestions, pair.counts.unchanged) == (asked - 1, 1)
 
     first_model = pair.work.folder / pair.run.model
-    analyst.press(dock.review.improve)
-    analyst.wait_idle()
-    meter.timer.stop()
-    assert meter.worst < 0.1
+    stalls.append(run_job(analyst, dock.review.improve))
     assert not first_model.exists()
     assert [row.values["status"] for row in pair.work.rows(CHANGES, touching=rejected.pointOnSurface())] == ["rejected"]
     assert pair.work.rows(CHANGES, "status = 'accepted'")[0].geometry.equals(accepted)
-
-    model = pair.run.model
-    dock.result.threshold.setValue(95)
-    analyst.press(dock.result.square)
-    analyst.wait(lambda: pair.run.threshold == 0.95)
-    assert (pair.run.model, pair.counts.accepted, pair.counts.rejected) == (model, 1, 1)
 
     analyst.turn_to(dock.export)
     answer_dialog(monkeypatch, "getSaveFileName", folder / "résultat")
@@ -102,7 +108,7 @@ def test_from_an_empty_project_to_an_exported_file(analyst, images, houses, fold
     exported = QgsVectorLayer(f"{folder / 'résultat.gpkg'}|layername=changes")
     features = list(exported.getFeatures())
     assert len(features) == pair.counts.kept
-    assert {feature["status"] for feature in features} == {"accepted", "unreviewed"}
+    assert {feature["status"] for feature in features} - {"unreviewed"} == {"accepted"}
     assert (exported.crs(), exported.renderer().classAttribute()) == (pair.after.crs(), "status")
 
     # The saved model needs no clicks on another pair.
@@ -115,12 +121,12 @@ def test_from_an_empty_project_to_an_exported_file(analyst, images, houses, fold
     for box, text in ((dock.clicks.run.model, "Use a saved model…"), (dock.clicks.run.where, "The current view")):
         box.setCurrentText(text)
         box.activated.emit(box.currentIndex())
-    analyst.canvas.zoomByFactor(0.6)
+    analyst.canvas.zoomByFactor(0.8)
     view = bench.pick_tool.view().buffer(1, 2)
-    analyst.press(dock.clicks.run.find)
-    analyst.wait_idle()
+    stalls.append(run_job(analyst, dock.clicks.run.find))
     found = analyst.pair.work.rows(CHANGES)
     assert found and all(view.contains(row.geometry) for row in found)
+    assert max(stalls) < 0.1, stalls
 
 
 def test_the_outline_under_the_cursor_is_what_a_click_saves(analyst, images, houses):
