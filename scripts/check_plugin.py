@@ -54,7 +54,9 @@ def secrets(plugin: Path) -> Iterator[str]:
 
 
 def _report(folder: Path, *command: str) -> dict:
-    finished = subprocess.run([sys.executable, "-m", *command], cwd=folder, stdout=subprocess.PIPE, check=False)
+    finished = subprocess.run([sys.executable, "-m", *command], cwd=folder, capture_output=True, check=False)
+    if not finished.stdout:
+        sys.exit(finished.stderr.decode())
     return json.loads(finished.stdout)
 
 

@@ -16,7 +16,7 @@ from rattler import Client, Gateway, VirtualPackage, install, solve
 VERSION = os.environ.get("QGIS_VERSION", "3.44")
 PREFIX = Path(__file__).resolve().parents[1] / ".qgis" / VERSION
 # With its own fonts, Qt draws text on a machine that has none.
-PACKAGES = (f"qgis {VERSION}.*", "python 3.12.*", "pytest", "fonts-conda-forge")
+PACKAGES = (f"qgis {VERSION}.*", "python >=3.11", "pytest", "fonts-conda-forge")
 
 
 async def create() -> None:

@@ -40,7 +40,7 @@ class InstallPanel(QWidget):
         self.form = OptionsForm()
         self.options_box = QgsCollapsibleGroupBoxBasic("Options")
         QVBoxLayout(self.options_box).addWidget(self.form)
-        self.options_box.setCollapsed(True)
+        self.options_box.setCollapsed(backend_python() is None)
 
         status = QHBoxLayout()
         status.addWidget(self._status_icon, 0, Qt.AlignmentFlag.AlignTop)

@@ -15,9 +15,9 @@ PINS = Path(__file__).with_name("pins")
 
 # Bytes on disk, rounded up.
 PYTHON_SIZE = 0.15e9
-LIBRARIES_SIZE = 1.0e9
+LIBRARIES_SIZE = 1.1e9
 CPU_TORCH_SIZE = 0.8e9
-CUDA_TORCH_SIZE = 5.3e9
+CUDA_TORCH_SIZE = 5.6e9
 WEIGHTS_SIZE = 0.21e9
 
 

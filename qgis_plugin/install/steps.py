@@ -5,7 +5,6 @@ Each one builds a new environment beside the old, which keeps working until the 
 
 import shutil
 import uuid
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +68,7 @@ class Installation:
                 f"The backend needs {self._recipe.size / 1e9:.1f} GB and {self._folder} has {free / 1e9:.1f} GB free: "
                 "make room and try again."
             )
+        self._remove(f"{self._cache.name}/.tmp*", keep="")  # downloads that a cancelled attempt left unfinished
         target = self._folder / f"env-{uuid.uuid4().hex[:6]}"
         try:
             uv = self._fetch_uv()
@@ -76,8 +76,9 @@ class Installation:
             checked = self._check(python_in(target))
             Receipt(plugin_version(), target.name).save()
         finally:
-            receipt = Receipt.load()
-            self._remove("env-*", keep=receipt.environment if receipt else "")
+            if not self._feedback.isCanceled():  # Cancel does not wait for this; the next attempt does it
+                receipt = Receipt.load()
+                self._remove("env-*", keep=receipt.environment if receipt else "")
         self._remove("cache-*", keep=self._cache.name)
         self._remove("uv-*", keep=uv.program.parent.name)
         return checked
@@ -93,7 +94,7 @@ class Installation:
         self._done += _UV_SIZE
         return Uv(program, self._environment | self._uv_variables(), log_file(), self._feedback)
 
-    def _uv_variables(self) -> Mapping[str, str]:
+    def _uv_variables(self) -> dict[str, str]:
         mirror = self._recipe.options.python_mirror
         return {
             "UV_CACHE_DIR": str(self._cache),

@@ -5,12 +5,15 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from qgis.core import (
+    QgsMapLayer,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
+    QgsProcessingLayerPostProcessorInterface,
     QgsProcessingOutputNumber,
 )
+from qgis.PyQt import sip
 from qgis.PyQt.QtGui import QIcon
 
 from ..backend.background import wait_for
@@ -18,6 +21,8 @@ from ..backend.errors import InputError
 from ..backend.job import Job
 from .parameters import Parameter
 from .values import Values
+
+_LAYER_NAMES = {"OUTPUT": "changes", "SUGGESTIONS": "suggestions"}
 
 
 class VerbAlgorithm(QgsProcessingAlgorithm):
@@ -71,9 +76,14 @@ class VerbAlgorithm(QgsProcessingAlgorithm):
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
-        if isinstance(self._values, InputError):
-            raise QgsProcessingException(str(self._values))
-        job = Job(self.verb, self._values.settings, inputs=self._values.inputs)
+        try:
+            if isinstance(self._values, InputError):
+                raise self._values
+            outputs = self._values.outputs(context)
+        except InputError as error:
+            raise QgsProcessingException(str(error)) from error
+        settings = self._values.settings | {name.lower(): path for name, path in outputs.items()}
+        job = Job(self.verb, settings, inputs=self._values.inputs)
         job.progress.connect(_Reporter(feedback))
         job.start()
         outcome, value = wait_for(feedback, finished=job.finished, failed=job.failed)
@@ -84,11 +94,39 @@ class VerbAlgorithm(QgsProcessingAlgorithm):
             raise QgsProcessingException(value)
         for note in value["notes"]:
             feedback.pushWarning(note)
+        outputs = {name: _layer_source(name, path, context) for name, path in outputs.items()}
         figures = value | value["scores"]
-        return self._values.outputs | {name.upper(): figures.get(name) for name in self.figures}
+        return outputs | {name.upper(): figures.get(name) for name in self.figures}
 
     def _paragraphs(self) -> list[str]:
         return [" ".join(paragraph.split()) for paragraph in (self.__doc__ or "").split("\n\n")]
+
+
+def _layer_source(name: str, path: str, context: QgsProcessingContext) -> str:
+    """An output as later steps must open it. A GeoPackage keeps its other layers, so ours has to be named."""
+    if name not in _LAYER_NAMES or not path.lower().endswith(".gpkg"):
+        return path
+    source, to_load = f"{path}|layername={_LAYER_NAMES[name]}", context.layersToLoadOnCompletion()
+    if path in to_load:
+        to_load[source] = to_load.pop(path)
+        context.setLayersToLoadOnCompletion(to_load)
+        context.layerToLoadOnCompletionDetails(source).setPostProcessor(_Styler())
+    return source
+
+
+class _Styler(QgsProcessingLayerPostProcessorInterface):
+    """Applies the style saved in a result, which Processing does not do by itself."""
+
+    _alive: ClassVar[list[_Styler]] = []  # QGIS keeps only the C++ half
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._alive[:] = [*(styler for styler in self._alive if not sip.isdeleted(styler)), self]
+
+    def postProcessLayer(
+        self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> None:
+        layer.loadDefaultStyle()
 
 
 class _Reporter:
@@ -100,5 +138,5 @@ class _Reporter:
     def __call__(self, stage: str, fraction: float, message: str) -> None:
         if stage != self._stage:
             self._stage = stage
-            self._feedback.setProgressText(message or stage.capitalize())
+            self._feedback.setProgressText((message or stage).capitalize())
         self._feedback.setProgress(100 * fraction)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import (
+    NULL,
     QgsMapLayer,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
@@ -24,9 +25,6 @@ _READERS = {
     "boolean": "parameterAsBoolean",
     "enum": "parameterAsEnumString",
     "file": "parameterAsFile",
-    "fileDestination": "parameterAsFileOutput",
-    "rasterDestination": "parameterAsOutputLayer",
-    "vectorDestination": "parameterAsOutputLayer",
 }
 
 
@@ -41,24 +39,30 @@ class Values:
         self._read: set[Path] = set()
         self.inputs: list[Input] = [self._pair()] if algorithm.parameterDefinition("BEFORE") else []
         self.settings: dict[str, Any] = {"overwrite": True}  # as all of Processing does
-        self.outputs: dict[str, str] = {}
         for definition in algorithm.parameterDefinitions():
             name = definition.name()
-            if name in _OF_THE_PAIR or not self._has(name):
+            if name in _OF_THE_PAIR or definition.isDestination() or not self._has(name):
                 continue
             if definition.type() in ("source", "layer"):
                 self.inputs.append(self._input(name, definition.type()))
             elif (value := self._value(name, definition.type())) != "":
                 self.settings[name.lower()] = value
-                if definition.isDestination():
-                    self.outputs[name] = value
+
+    def outputs(self, context: QgsProcessingContext) -> dict[str, str]:
+        """The files to write. Only the context of `processAlgorithm` remembers which to load afterwards."""
+        algorithm, outputs = self._algorithm, {}
+        for definition in algorithm.destinationParameterDefinitions():
+            plain = definition.type() == "fileDestination"
+            read = algorithm.parameterAsFileOutput if plain else algorithm.parameterAsOutputLayer
+            if self._has(definition.name()) and (path := read(self._given, definition.name(), context)):
+                outputs[definition.name()] = path
         # The backend sees only snapshots, so it can't know this.
-        if clash := self._read & {Path(output).resolve() for output in self.outputs.values()}:
+        if clash := self._read & {Path(path).resolve() for path in outputs.values()}:
             raise InputError(f"{clash.pop()} holds an input and would be replaced: choose another output file.")
+        return outputs
 
     def _has(self, name: str) -> bool:
-        value = self._given.get(name)
-        return value is not None and value != ""
+        return self._given.get(name) not in (None, NULL, "")
 
     def _get(self, reader: str, name: str) -> Any:
         return getattr(self._algorithm, reader)(self._given, name, self._context)

@@ -35,12 +35,15 @@ def qgis_app(tmp_path_factory):
     home = tmp_path_factory.mktemp("home") / "José 数据" / "a b"
     home.mkdir(parents=True)
     os.environ["CLICKCHANGE_CACHE"] = str(home / "cache")
+    os.environ["QGIS_CUSTOM_CONFIG_PATH"] = str(home)
     QCoreApplication.setOrganizationName("QGIS")
     QCoreApplication.setApplicationName("ClickChange tests")
     QSettings.setDefaultFormat(QSettings.Format.IniFormat)
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(home))
     app = QgsApplication([], True, str(home))
     app.initQgis()
+    assert Path(app.qgisSettingsDirPath()).is_relative_to(home)
+    assert Path(QgsSettings().fileName()).is_relative_to(home)
     QgsGui.editorWidgetRegistry().initEditors()
     yield app
     QgsProject.instance().clear()

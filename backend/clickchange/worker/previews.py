@@ -8,11 +8,11 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
+import shapely
 from affine import Affine
 from pydantic import BaseModel
 from pyproj import Transformer
 from pyproj.exceptions import ProjError
-from shapely.ops import transform
 
 from clickchange.imagery.pair import AlignedPair, open_pair
 from clickchange.settings import Settings, parse_settings
@@ -54,7 +54,8 @@ class _Frame:
         return ~self.grid @ self.to_pair.transform(x, y)
 
     def place(self, columns: Any, rows: Any) -> tuple[Any, Any]:
-        return self.to_pair.transform(*(self.grid @ (columns, rows)), direction="INVERSE")
+        x, y = self.grid @ (columns, rows)
+        return self.to_pair.transform(x, y, direction="INVERSE")
 
     def box(self, extent: tuple[float, float, float, float]) -> Box:
         left, bottom, right, top = self.to_pair.transform_bounds(*extent)
@@ -107,7 +108,11 @@ class Previews:
         shapes = [(from_shape(candidate.shape), candidate) for candidate in found]
         return {
             "candidates": [
-                {"wkt": transform(frame.place, shape).wkt, "score": float(candidate.score), "date": candidate.date}
+                {
+                    "wkt": shapely.transform(shape, frame.place, interleaved=False).wkt,
+                    "score": float(candidate.score),
+                    "date": candidate.date,
+                }
                 for shape, candidate in shapes
                 if not shape.is_empty
             ]

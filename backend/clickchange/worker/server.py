@@ -14,6 +14,7 @@ from clickchange.settings import parse_settings
 from clickchange.summary import Summary
 from clickchange.verbs import VERBS
 from clickchange.worker.rpc import NO_SUCH_METHOD, Connection, Request
+from clickchange_training.weights import require_weights
 
 if TYPE_CHECKING:
     from clickchange.worker.previews import Previews
@@ -79,13 +80,12 @@ class Server:
         return {}
 
     def _verify(self, request: Request) -> dict[str, Any]:
-        """The last step of an installation: the libraries load, a tensor operation runs, the weights are there."""
+        """The last step of an installation: the weights are there, the libraries load, a tensor operation runs."""
+        require_weights()
         self._warm(request)
         from clickchange_training.devices import choose_device
-        from clickchange_training.weights import require_weights
 
         device, notes = choose_device("auto")
-        require_weights()
         return {"device": device.type, "notes": notes}
 
     def _doctor(self, request: Request) -> dict[str, str]:

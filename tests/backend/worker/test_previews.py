@@ -3,7 +3,6 @@
 import pytest
 import shapely
 from pyproj import Transformer
-from shapely.ops import transform
 
 from clickchange.synthetic.scene import CRS, write_town
 from clickchange.worker.previews import Previews
@@ -12,7 +11,8 @@ from clickchange_training.errors import InputError
 
 def test_the_outline_under_a_point_comes_back_in_the_callers_crs(tmp_path):
     town = write_town(tmp_path, 256)
-    house = transform(Transformer.from_crs(CRS, 4326, always_xy=True).transform, town.changes["construction"][0])
+    to_degrees = Transformer.from_crs(CRS, 4326, always_xy=True).transform
+    house = shapely.transform(town.changes["construction"][0], to_degrees, interleaved=False)
     pair = {"before": str(town.before), "after": str(town.after), "crs": "EPSG:4326", "device": "cpu"}
     previews = Previews()
     view = previews.encode(pair | {"extent": house.buffer(0.002).bounds})["view"]

@@ -10,7 +10,9 @@ from pathlib import Path
 
 import pytest
 from clickchange_qgis.processing.provider import Provider
+from osgeo import gdal
 from qgis.core import (
+    NULL,
     QgsApplication,
     QgsProcessingAlgRunnerTask,
     QgsProcessingContext,
@@ -20,6 +22,8 @@ from qgis.core import (
     QgsProcessingModelAlgorithm,
     QgsProcessingModelChildAlgorithm,
     QgsProcessingModelChildParameterSource,
+    QgsProcessingOutputLayerDefinition,
+    QgsProcessingUtils,
     QgsProject,
     QgsRasterLayer,
     QgsVectorLayer,
@@ -91,16 +95,23 @@ def test_a_model_chains_train_detect_and_evaluate(registry, context, pair, town,
     assert results["evaluate"]["RECALL"] > 0
 
 
-def test_outline_points_takes_the_selection_and_replaces_its_output(run, pair, folder):
+def test_a_task_outlines_the_selection_and_its_result_loads_styled(registry, context, pair, folder, wait_until):
     clicks = QgsProject.instance().addMapLayer(QgsVectorLayer(pair["POINTS"]))
     clicks.selectByIds([next(clicks.getFeatures()).id()])
-    output = folder / "outlines.geojson"
-    output.write_text("{}")
-    results = run(
-        "label", **pair | {"POINTS": QgsProcessingFeatureSourceDefinition(clicks.id(), True)}, OUTPUT=str(output)
-    )
-    assert results == {"OUTPUT": str(output), "POLYGONS": 1}
-    assert len(json.loads(output.read_text())["features"]) == 1
+    output, feedback, ended = str(folder / "outlines.gpkg"), QgsProcessingFeedback(), []
+    gdal.VectorTranslate(output, pair["POINTS"], layerName="another").FlushCache()
+    source = f"{output}|layername=changes"
+    parameters = pair | {
+        "POINTS": QgsProcessingFeatureSourceDefinition(clicks.id(), True),
+        "OUTPUT": QgsProcessingOutputLayerDefinition(output, QgsProject.instance()),
+    }
+    task = QgsProcessingAlgRunnerTask(registry.algorithmById("clickchange:label"), parameters, context, feedback)
+    task.executed.connect(lambda ok, results: ended.append(results))
+    QgsApplication.taskManager().addTask(task)
+    assert wait_until(lambda: ended) == [{"OUTPUT": source, "POLYGONS": 1}], feedback.textLog()
+    layer = QgsProcessingUtils.mapLayerFromString(source, context)
+    context.layersToLoadOnCompletion()[source].postProcessor().postProcessLayer(layer, context, feedback)
+    assert (layer.featureCount(), layer.renderer().type()) == (1, "categorizedSymbol")
 
 
 def test_bad_input_is_a_sentence_and_no_input_is_overwritten(run, pair, folder):
@@ -110,7 +121,7 @@ def test_bad_input_is_a_sentence_and_no_input_is_overwritten(run, pair, folder):
     assert Path(pair["POINTS"]).read_bytes() == clicks
     (folder / "damaged.safetensors").write_text("not a model")
     with pytest.raises(QgsProcessingException, match=r"damaged\.safetensors"):
-        run("detect", **pair, MODEL=str(folder / "damaged.safetensors"), OUTPUT=str(folder / "out.gpkg"))
+        run("detect", **pair, AREA=NULL, MODEL=str(folder / "damaged.safetensors"), OUTPUT=str(folder / "out.gpkg"))
 
 
 def children():
