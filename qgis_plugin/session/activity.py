@@ -11,6 +11,7 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 from ..backend.background import Background
 from ..backend.job import Job
 from .notices import Notices
+from .steps import Steps
 
 
 class Activity(QObject):
@@ -20,7 +21,7 @@ class Activity(QObject):
     def __init__(self, notices: Notices) -> None:
         super().__init__()
         self._notices = notices
-        self.task: Job | Background | None = None
+        self.task: Job | Background | Steps | None = None
         self.title = ""
         self.expected_seconds: float | None = None
         self._started = 0.0
@@ -42,7 +43,7 @@ class Activity(QObject):
 
     def start(
         self,
-        task: Job | Background,
+        task: Job | Background | Steps,
         title: str,
         done: Callable[[dict[str, Any]], None],
         abandoned: Callable[[], None] | None = None,

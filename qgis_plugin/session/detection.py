@@ -6,6 +6,7 @@ import shutil
 import time
 from collections.abc import Callable
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,8 +25,10 @@ from .activity import Activity
 from .chore import Chore
 from .outputs import copy_model
 from .pair import Pair, Run
+from .steps import Steps
 
 _TITLES = {"learn": "Finding changes", "improve": "Improving", "apply": "Applying the model"}
+_STORING = "Storing the result"
 TRACING = "Redrawing the polygons"
 
 
@@ -111,15 +114,19 @@ class Detection(QObject):
         def unlock() -> None:
             pair.locked = False
 
-        def done(_: dict[str, Any]) -> None:
+        def shown(_: dict[str, Any]) -> None:
             unlock()
             pair.save_choices()
-            pair.history.forget_redo()
-            pair.refresh([CHANGES, NOT_OBSERVED, SUGGESTIONS])
             announce()
 
+        def stored(_: dict[str, Any]) -> None:
+            pair.history.forget_redo()
+            layers = [partial(pair.layers.refresh, [table]) for table in (CHANGES, NOT_OBSERVED, SUGGESTIONS)]
+            steps = Steps([*layers, partial(pair.refresh, [])])
+            self._activity.start(steps, _STORING, shown, unlock)
+
         pair.locked = True
-        self._activity.start(Background(merge), "Storing the result", done, unlock)
+        self._activity.start(Background(merge), _STORING, stored, unlock)
 
 
 def _new_folder(pair: Pair) -> Path:

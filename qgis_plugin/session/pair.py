@@ -75,6 +75,7 @@ class Pair(QObject):
         self.region = _stored_region(facts)
         self.footprint = shared_ground(before, after, self.region)
         self.choices = Choices(**facts.get("choices", {}))
+        self._unsaved_choices = False
         self.run = _stored_run(facts)
         self.counts = work.counts()
         self.history = History(work)
@@ -102,13 +103,15 @@ class Pair(QObject):
         choices = replace(self.choices, **values)
         if choices != self.choices:
             self.choices = choices
-            if not self.locked:
-                self.save_choices()
+            self._unsaved_choices = True
+            self.save_choices()
             self.edited.emit()
 
     def save_choices(self) -> None:
-        with self._notices.reporting():
-            self.work.record(choices=asdict(self.choices))
+        if self._unsaved_choices and not self.locked:
+            with self._notices.reporting():
+                self.work.record(choices=asdict(self.choices))
+                self._unsaved_choices = False
 
     def step(self, action: Callable[[Edit], T]) -> T | None:
         """Do one undoable thing to the work. None if it could not be done; the user is told why."""

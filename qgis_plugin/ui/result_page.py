@@ -7,7 +7,7 @@ from typing import Any
 
 from qgis.gui import QgsDoubleSpinBox
 from qgis.PyQt.QtCore import QSignalBlocker, Qt, QTimer, pyqtSignal
-from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QLabel, QSlider
+from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QLabel, QSizePolicy, QSlider
 
 from ..session.detection import TRACING
 from ..session.wording import area_in_words, counted
@@ -37,12 +37,15 @@ class ResultPage(Page):
         self.min_area.setSingleStep(10)
         self.min_area.setShowClearButton(False)
         self.min_area.setKeyboardTracking(False)
+        self.min_area.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.square = QCheckBox("Square the outlines, for buildings")
         self.square.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.reset = button("Reset", self._reset, "Go back to the model's own threshold and smallest area")
+        smallest = row(self.min_area, self.reset)
+        smallest.setStretch(0, 1)
         form = QFormLayout()
         form.addRow("Threshold", row(self.threshold, self.threshold_text))
-        form.addRow("Smallest area", row(self.min_area, self.reset))
+        form.addRow("Smallest area", smallest)
         self.review = button("Review them", partial(self.review_asked.emit, IS_UNREVIEWED), role="primary")
         tip = "The places where an answer teaches the model most"
         self.suggestions = button("", partial(self.review_asked.emit, None), tip, "large")
@@ -53,7 +56,7 @@ class ResultPage(Page):
             rule(),
             form,
             self.square,
-            label("These redraw the polygons without a new run.", "aside"),
+            label("These need no new run.", "aside"),
             None,
             self.suggestions,
             self.review,

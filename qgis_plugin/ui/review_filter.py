@@ -17,10 +17,10 @@ _LISTS = (
     ("All polygons", "1"),
 )
 _ORDERS = (
-    ("Least sure first", queue.LEAST_SURE),
-    ("Most sure first", queue.MOST_SURE),
-    ("Largest first", queue.LARGEST),
-    ("Smallest first", queue.SMALLEST),
+    ("Least sure", queue.LEAST_SURE),
+    ("Most sure", queue.MOST_SURE),
+    ("Largest", queue.LARGEST),
+    ("Smallest", queue.SMALLEST),
 )
 
 
@@ -31,6 +31,7 @@ class ReviewFilter(QWidget):
         super().__init__()
         self.list, self.order = combo(_LISTS, self._emit), combo(_ORDERS, self._emit)
         self.list.setToolTip("Suggestions are the places where an answer teaches the model most")
+        self.order.setToolTip("Which come first")
         self.funnel = icon_button("/mActionFilter2.svg", self._emit, "Filter by confidence and area")
         self.funnel.setCheckable(True)
         self.lowest, self.highest = self._number(0, 100, " %"), self._number(100, 100, " %")

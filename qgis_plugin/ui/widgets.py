@@ -24,7 +24,7 @@ from qgis.PyQt.QtWidgets import (
 
 STYLE = """
 QPushButton[role] { border: 1px solid rgba(128, 128, 128, 120); border-radius: 5px; padding: 5px 8px;
-    background: rgba(128, 128, 128, 22); min-width: 0 }
+    background: rgba(128, 128, 128, 22) }
 QPushButton[role]:hover { background: rgba(128, 128, 128, 55) }
 QPushButton[role]:checked { border-color: #2f7de1; background: rgba(47, 125, 225, 60) }
 QPushButton[role]:disabled { border-color: rgba(128, 128, 128, 60); color: rgba(128, 128, 128, 200) }

@@ -23,7 +23,7 @@ class StallMeter:
         self._last = time.monotonic(), self._waits()
         self.timer = QTimer()
         self.timer.timeout.connect(self.tick)
-        self.timer.start(20)
+        self.timer.start(5)
 
     def _waits(self):
         """Seconds spent waiting for a core, by Python thread: the main one waits for the others through the GIL."""
@@ -78,6 +78,7 @@ def test_from_an_empty_project_to_an_exported_file(analyst, images, houses, fold
     dock.result.threshold.setValue(99)
     analyst.press(dock.result.square)
     analyst.wait(lambda: pair.run.threshold == 0.99 or analyst.notice)
+    analyst.wait_idle()
     assert (analyst.notice, pair.run.model) == ("", model)
     assert pair.counts.changed_m2 < area
     assert pair.layers.layer(CHANGES).featureCount() == pair.counts.unreviewed > 1
@@ -126,6 +127,7 @@ def test_from_an_empty_project_to_an_exported_file(analyst, images, houses, fold
     stalls.append(run_job(analyst, dock.clicks.run.find))
     found = analyst.pair.work.rows(CHANGES)
     assert found and all(view.contains(row.geometry) for row in found)
+    print(stalls)
     assert max(stalls) < 0.1, stalls
 
 
