@@ -1,4 +1,4 @@
-"""XYZ and WMS layers from a loopback server."""
+"""XYZ, WMS and WMTS layers from a loopback server."""
 
 import base64
 import json
@@ -143,3 +143,26 @@ def test_wms_is_copied(serve, folder, outcome):
     region = Region(QgsRectangle(0, 0, 200, 100), MERCATOR, 2)
     pixels = gdal.Open(outcome(Preparation([PairInput(layer, layer, folder, region)]))[1]["before"]).ReadAsArray()
     assert np.array_equal(pixels, np.broadcast_to(np.reshape([5, 6, 7, 255], (4, 1, 1)), (4, 50, 100)))
+
+
+def test_wmts_is_copied_with_its_missing_tile_transparent(serve, folder, outcome):
+    def answer(request):
+        if request.path.endswith(".png"):
+            return (200, png((5, 6, 7)), PNG) if request.path.endswith("/0.png") else (404, b"")
+        capabilities = f"""<Capabilities xmlns:ows="http://www.opengis.net/ows/1.1" version="1.0.0"><Contents>
+            <Layer><ows:Identifier>ortho</ows:Identifier><Style><ows:Identifier>plain</ows:Identifier></Style>
+            <Format>image/png</Format><TileMatrixSetLink><TileMatrixSet>set</TileMatrixSet></TileMatrixSetLink>
+            <ResourceURL format="image/png" resourceType="tile" template="{address}/{{TileRow}}/{{TileCol}}.png"/>
+            </Layer><TileMatrixSet><ows:Identifier>set</ows:Identifier><ows:SupportedCRS>EPSG:3857</ows:SupportedCRS>
+            <TileMatrix><ows:Identifier>0</ows:Identifier><ScaleDenominator>{1 / 0.00028}</ScaleDenominator>
+            <TopLeftCorner>0 256</TopLeftCorner><TileWidth>256</TileWidth><TileHeight>256</TileHeight>
+            <MatrixWidth>2</MatrixWidth><MatrixHeight>1</MatrixHeight></TileMatrix></TileMatrixSet>
+            </Contents></Capabilities>"""
+        return 200, capabilities.encode(), ("Content-Type", "text/xml")
+
+    address = serve(answer)
+    choice = "layers=ortho&styles=plain&format=image/png&crs=EPSG:3857&tileMatrixSet=set"
+    layer = QgsRasterLayer(f"{choice}&url={address}/WMTSCapabilities.xml", "ortho", "wms")
+    region = Region(QgsRectangle(0, 0, 512, 256), MERCATOR, 1)
+    pixels = gdal.Open(outcome(Preparation([PairInput(layer, layer, folder, region)]))[1]["before"]).ReadAsArray()
+    assert (pixels.shape, pixels[:, 99, 99].tolist(), pixels[3, 99, 400]) == ((4, 256, 512), [5, 6, 7, 255], 0)
