@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsGeometry, QgsSettings
-from qgis.PyQt.QtCore import QObject, pyqtSignal
+from qgis.PyQt.QtCore import QObject, pyqtBoundSignal, pyqtSignal
 
 from ..backend.background import Background
 from ..backend.errors import InputError
@@ -36,13 +36,12 @@ class Detection(QObject):
     """Each job has a fresh folder under the work's `runs`, so one that fails leaves the last result whole."""
 
     detected = pyqtSignal()  # a run's result is in the work
-    redrawn = pyqtSignal()  # as `detected`, and also after `trace`
+    redrawn = pyqtSignal()  # follows `detected`, and also comes after `trace`
 
     def __init__(self, activity: Activity) -> None:
         super().__init__()
         self._activity = activity
         self._spare = Worker()
-        self.detected.connect(self.redrawn)
 
     def warm(self) -> None:
         """Load the libraries for the next run while the user clicks."""
@@ -82,7 +81,7 @@ class Detection(QObject):
                 area="" if area is None else area.asWkt(),
                 **{name: summary[name] for name in ("threshold", "min_area", "not_observed_m2", "notes")},
             )
-            self._store(pair, folder, run, self.detected.emit)
+            self._store(pair, folder, run, self.detected, self.redrawn)
 
         self._activity.start(job, _TITLES[kind], done, _remover(folder), estimate.estimate(kind, megapixels))
 
@@ -95,11 +94,11 @@ class Detection(QObject):
 
         def done(summary: dict[str, Any]) -> None:
             traced = replace(run, threshold=summary["threshold"], min_area=summary["min_area"])
-            self._store(pair, folder, traced, self.redrawn.emit)
+            self._store(pair, folder, traced, self.redrawn)
 
         self._activity.start(Job("trace", params, inputs=[chore]), TRACING, done, _remover(folder))
 
-    def _store(self, pair: Pair, folder: Path, run: Run, announce: Callable[[], None]) -> None:
+    def _store(self, pair: Pair, folder: Path, run: Run, *signals: pyqtBoundSignal) -> None:
         pair.prepare_to_write()
         suggestions = folder / "suggestions.gpkg"
 
@@ -117,7 +116,8 @@ class Detection(QObject):
         def shown(_: dict[str, Any]) -> None:
             unlock()
             pair.save_choices()
-            announce()
+            for signal in signals:
+                signal.emit()
 
         def stored(_: dict[str, Any]) -> None:
             pair.history.forget_redo()

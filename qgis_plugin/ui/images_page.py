@@ -31,11 +31,13 @@ class RegionForm(QWidget):
         self.pixel_size.setRange(0.01, 10_000)
         self.pixel_size.setSuffix(" m")
         self.pixel_size.setShowClearButton(False)
-        self.size = label()
+        self.grid_size = label()
         form = QFormLayout()
         form.addRow("Extent", self.extent)
         form.addRow("Pixel size", self.pixel_size)
-        self.setLayout(column(label("A web layer is fetched for this extent, at this pixel size."), form, self.size))
+        self.setLayout(
+            column(label("A web layer is fetched for this extent, at this pixel size."), form, self.grid_size)
+        )
 
     def region(self) -> Region:
         return Region(self.extent.outputExtent(), self.extent.outputCrs(), self.pixel_size.value())
@@ -48,9 +50,9 @@ class RegionForm(QWidget):
     def show_size(self, layer: QgsRasterLayer) -> None:
         try:
             grid = self.region().grid(layer)
-            self.size.setText(f"That is {grid.columns:,} by {grid.rows:,} pixels.")
+            self.grid_size.setText(f"That is {grid.columns:,} by {grid.rows:,} pixels.")
         except InputError as error:
-            self.size.setText(str(error))
+            self.grid_size.setText(str(error))
 
 
 class ImagesPage(Page):

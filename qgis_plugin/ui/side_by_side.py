@@ -36,6 +36,7 @@ class SideBySide(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.views = (_View("Before"), _View("After"))
+        self._shown: object = None
         self.setLayout(row(*self.views))
         self.layout().setSpacing(3)
         self.setMinimumHeight(120)
@@ -45,6 +46,9 @@ class SideBySide(QWidget):
         self.setMaximumHeight(max(self.minimumHeight(), round(_TALLEST * self.width())))
 
     def show_place(self, pair: Pair, place: QgsGeometry, colour: str) -> None:
+        shown, self._shown = self._shown, (place.asWkb(), colour)
+        if shown == self._shown:
+            return
         box = place.boundingBox()
         side = max(_CONTEXT * box.width(), _CONTEXT * box.height(), _LEAST_PIXELS * pair.pixel_size)
         outline = place.buffer(side / 14, 8) if place.type() == Qgis.GeometryType.Point else place
@@ -57,6 +61,7 @@ class SideBySide(QWidget):
             view.refresh()
 
     def clear(self) -> None:
+        self._shown = None
         for view in self.views:
             view.stopRendering()
             view.setLayers([])

@@ -127,7 +127,6 @@ def test_from_an_empty_project_to_an_exported_file(analyst, images, houses, fold
     stalls.append(run_job(analyst, dock.clicks.run.find))
     found = analyst.pair.work.rows(CHANGES)
     assert found and all(view.contains(row.geometry) for row in found)
-    print(stalls)
     assert max(stalls) < 0.1, stalls
 
 

@@ -82,7 +82,7 @@ def test_web_layers_are_opened_at_a_stated_extent_and_keep_credentials_out(analy
     analyst.choose(*layers)
     form = analyst.dock.images.web
     form.pixel_size.setValue(2)
-    assert form.isVisible() and "pixels" in form.size.text()
+    assert form.isVisible() and "pixels" in form.grid_size.text()
     analyst.press(analyst.dock.images.start)
     region, work = analyst.pair.region, analyst.pair.work
     assert region.pixel_size == 2
