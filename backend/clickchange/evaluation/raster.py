@@ -1,6 +1,7 @@
 """Overlaps with a truth raster, at its pixel centres, read in strips."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from rasterio.windows import Window
 from scipy import ndimage, sparse
 
 from clickchange.evaluation.scores import Overlaps
-from clickchange.vectors.grid import polygon_parts
+from clickchange.vectors.grid import moved, polygon_parts
 from clickchange_training.progress import Progress, Report
 from clickchange_training.source import Box
 
@@ -57,17 +58,19 @@ def _read_strip(
     values = raster.read(1, window=Window(box.x, box.y, box.width, box.height), masked=raster.nodata != 0)
     scored = ~np.ma.getmaskarray(values)
     if area is not None:
-        scored &= _burn([(area, 1)], box) > 0
+        scored &= _burn(np.array([area]), [1], box, raster.transform) > 0
     rim = (box.x - 1, box.y - 1, box.right + 1, box.bottom + 1)
     near = np.sort(tree.query(shapely.box(*rim)))
     pieces, owners = polygon_parts(shapely.clip_by_rect(tree.geometries[near], *rim))
-    found = _burn(list(zip(pieces, near[owners] + 1, strict=True)), box)
+    found = _burn(pieces, near[owners] + 1, box, raster.transform)
     return found * scored, (np.abs(np.ma.getdata(values)) > 0) & scored
 
 
-def _burn(shapes: list[tuple[shapely.Geometry, int]], box: Box) -> NDArray[np.int32]:
+def _burn(geometries: NDArray[Any], values: Iterable[int], box: Box, transform: Affine) -> NDArray[np.int32]:
+    """In map coordinates, so that an edge through a pixel's centre falls as it does in other GDAL programs."""
+    shapes = list(zip(moved(geometries, transform), values, strict=True))
     canvas = np.zeros((box.height, box.width), np.int32)
-    return rasterize(shapes, out=canvas, transform=Affine.translation(box.x, box.y)) if shapes else canvas
+    return rasterize(shapes, out=canvas, transform=transform @ Affine.translation(box.x, box.y)) if shapes else canvas
 
 
 def _touching(upper: NDArray[np.int64], lower: NDArray[np.int64]) -> list[NDArray[np.int64]]:

@@ -56,5 +56,6 @@ def stage_suggestions(target: Path, places: list[tuple[float, float, float]], gr
 def _polygon_table(pixels: NDArray[Any], grid: Grid) -> tuple[geopandas.GeoDataFrame, NDArray[np.intp]]:
     """Valid polygons on the map with their areas, and the index of the polygon that each came from."""
     polygons, rows = polygon_parts(mended(grid.to_map(pixels)))
-    areas = np.full(len(rows), np.nan) if grid.map_crs is None else grid.areas(grid.to_pixels(polygons)).round(4)
-    return geopandas.GeoDataFrame({"area_m2": areas}, geometry=polygons, crs=grid.map_crs), rows
+    whole = np.array_equal(rows, np.arange(len(pixels)))  # rounding can, rarely, split a polygon
+    areas = grid.areas(pixels if whole else grid.to_pixels(polygons)).round(4) if grid.map_crs else np.nan
+    return geopandas.GeoDataFrame({"area_m2": np.full(len(rows), areas)}, geometry=polygons, crs=grid.map_crs), rows

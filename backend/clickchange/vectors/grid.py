@@ -15,6 +15,7 @@ from pyproj.exceptions import ProjError
 
 WGS84 = CRS.from_epsg(4326)
 Geometries = Any  # one shapely geometry, or an array of them
+_BATCH = 4096  # rings measured at a time, to bound the copies
 _STRAIGHT_PIXELS = 256  # a longer edge is divided before it is projected, because it bends
 
 
@@ -33,10 +34,13 @@ def projected(geometries: Geometries, source: CRS, target: CRS) -> Geometries:
 
 def polygon_parts(geometries: Geometries) -> tuple[NDArray[Any], NDArray[np.intp]]:
     """The single polygons in any geometries, and the index of the geometry that each came from."""
-    parts, owners = shapely.get_parts(geometries, return_index=True)
-    parts, inner = shapely.get_parts(parts, return_index=True)  # a collection may hold multipolygons
+    parts = np.atleast_1d(np.asarray(geometries, object))
+    owners = np.arange(len(parts))
+    while (shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT).any():  # splitting copies, so only if need be
+        parts, inner = shapely.get_parts(parts, return_index=True)
+        owners = owners[inner]
     kept = (shapely.get_type_id(parts) == shapely.GeometryType.POLYGON) & ~shapely.is_empty(parts)
-    return parts[kept], owners[inner][kept]
+    return parts[kept], owners[kept]
 
 
 def mended(geometries: NDArray[Any]) -> NDArray[Any]:
@@ -85,9 +89,15 @@ class Grid:
     def to_map(self, geometries: Geometries) -> Geometries:
         return moved(geometries, self.transform)
 
-    def areas(self, geometries: Geometries) -> Any:
+    def areas(self, geometries: NDArray[Any]) -> NDArray[np.float64]:
         """Square metres on the ellipsoid of geometries given in pixels; square pixels for a plain picture."""
-        return shapely.area(self._on_ground(shapely.segmentize(geometries, _STRAIGHT_PIXELS)))
+        parts, owners = polygon_parts(geometries)
+        rings, ring_parts = shapely.get_rings(parts, return_index=True)  # dividing a polygon's edges would validate it
+        batches = np.array_split(rings, len(rings) // _BATCH + 1)
+        on_ground = (self._on_ground(shapely.segmentize(batch, _STRAIGHT_PIXELS)) for batch in batches)
+        sizes = np.concatenate([shapely.area(shapely.polygons(batch)) for batch in on_ground if len(batch)] or [[]])
+        is_shell = np.diff(ring_parts, prepend=-1) > 0
+        return np.bincount(owners[ring_parts], np.where(is_shell, sizes, -sizes), len(geometries)).astype(np.float64)
 
     @cached_property
     def ground_axes(self) -> Affine:

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import rasterio
 import shapely
-from backend.fields import TRANSFORM, UTM, blobs, traced, write_features
+from backend.fields import TRANSFORM, UTM, blobs, grid_of, traced, write_features
 from rasterio.features import rasterize
 from scipy import ndimage
 
@@ -62,7 +62,8 @@ def test_ground_that_the_truth_does_not_know_is_not_scored(result, tmp_path):
 def test_strips_give_the_scores_of_the_whole_raster(tmp_path, monkeypatch, rows):
     field = blobs((120, 90), 3, 1.5)
     truth, polygons = field > 0.7, traced(np.roll(field, 1, 0), threshold=0.65).changes
-    ids = rasterize(zip(polygons, range(1, len(polygons) + 1), strict=True), truth.shape)
+    numbered = zip(grid_of(truth.shape).to_map(polygons), range(1, len(polygons) + 1), strict=True)
+    ids = rasterize(numbered, truth.shape, transform=TRANSFORM)
     objects, count = ndimage.label(truth, np.ones((3, 3)))
     pairs = {(i, j) for i, j in zip(ids.ravel(), objects.ravel(), strict=True) if i and j}
     matches = sum(((ids == i) & (objects == j)).sum() > ((ids == i) | (objects == j)).sum() / 2 for i, j in pairs)

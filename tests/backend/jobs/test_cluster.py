@@ -12,7 +12,7 @@ from clickchange import InputError
 
 
 def test_a_cluster_gives_the_local_polygons_though_a_worker_is_killed(strip, tmp_path):
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1, "memory_limit": 0}
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1, "memory_limit": 0}
     with distributed.LocalCluster(n_workers=2, **options) as cluster:
         killed = []
 
@@ -27,7 +27,8 @@ def test_a_cluster_gives_the_local_polygons_though_a_worker_is_killed(strip, tmp
         strip.detect(tmp_path / "c.gpkg", scheduler=cluster.scheduler_address, progress=kill_a_busy_worker)
         assert not killed[0].is_alive()
         with cluster.get_client() as client:
-            assert max(client.run(lambda dask_worker: dask_worker.transfer_incoming_count_total).values()) <= 1
+            transfers = client.run(lambda dask_worker: dask_worker.state.transfer_incoming_count_total)
+    assert max(transfers.values()) <= 1  # the model is all that workers fetch
     assert read_changes(tmp_path / "c.gpkg").equals(strip.expected)
 
 
@@ -35,7 +36,7 @@ def test_a_cluster_gives_the_local_polygons_though_a_worker_is_killed(strip, tmp
 def test_a_cluster_that_cannot_work_stops_the_job(strip, tmp_path, monkeypatch, cause):
     monkeypatch.setattr("clickchange.detection.cluster.WORKER_SECONDS", 0.2)
     monkeypatch.setattr("clickchange.detection.cluster.CONNECT_SECONDS", 1)
-    with distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster:
+    with distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
 
         def watch(event):
             if "lost" in cause:

@@ -9,8 +9,9 @@ from dataclasses import replace
 
 import pytest
 from backend.commands import contents
-from backend.fields import read_changes
+from backend.fields import grid_of, read_changes, write_features
 
+import clickchange
 from clickchange_training.cache import cache_folder
 
 KILLED = """
@@ -24,7 +25,7 @@ clickchange.detect(before, after, model=model, device="cpu", output=output, prob
 
 
 def interrupt_halfway(event):
-    if event.fraction >= 0.5:
+    if event.stage == "Detecting" and event.fraction >= 0.5:
         raise KeyboardInterrupt
 
 
@@ -41,6 +42,14 @@ def test_ctrl_c_keeps_the_earlier_result_and_the_same_command_resumes(strip, fir
     assert resumed(strip.detect(output, **settings))
     assert read_changes(output).equals(strip.expected)
     assert not list((cache_folder() / "resume").iterdir())
+
+
+def test_an_interrupted_run_learns_the_same_model_again_and_resumes(strip, tmp_path):
+    clicks = write_features(tmp_path / "clicks.gpkg", grid_of((1, 1)).to_pixels(strip.expected.centroid.array[:2]))
+    settings = {"points": clicks, "from_model": strip.model, "steps": 2, "device": "cpu", "output": tmp_path / "c.gpkg"}
+    with pytest.raises(KeyboardInterrupt):
+        clickchange.run(strip.before, strip.after, progress=interrupt_halfway, **settings)
+    assert resumed(clickchange.run(strip.before, strip.after, **settings))
 
 
 def test_a_killed_job_resumes_and_its_leftovers_go(strip, tmp_path):

@@ -23,13 +23,14 @@ GRIDS = {
 def test_areas_are_true_square_metres(name):
     grid, polygon = Grid(*GRIDS[name], (1000, 1000)), shapely.box(100, 100, 900, 700)
     degrees = projected(grid.to_map(polygon.segmentize(5)), grid.map_crs, WGS84)
-    assert grid.areas(polygon) == pytest.approx(abs(Geod(ellps="WGS84").geometry_area_perimeter(degrees)[0]), rel=1e-4)
-    assert abs(grid.ground_axes.determinant) == pytest.approx(grid.areas(polygon) / polygon.area, rel=1e-3)
+    (area,) = grid.areas([polygon])
+    assert area == pytest.approx(abs(Geod(ellps="WGS84").geometry_area_perimeter(degrees)[0]), rel=1e-4)
+    assert abs(grid.ground_axes.determinant) == pytest.approx(area / polygon.area, rel=1e-3)
 
 
 def test_a_site_grid_is_measured_in_its_own_unit():
     grid = Grid(Affine.scale(2, -2), 'LOCAL_CS["site",UNIT["foot",0.3048]]', (100, 100))
-    assert grid.areas(shapely.box(0, 0, 10, 10)) == pytest.approx((20 * 0.3048) ** 2)
+    assert grid.areas([shapely.box(0, 0, 10, 10) - shapely.box(1, 1, 7, 7)]) == pytest.approx([(16 * 0.3048) ** 2])
 
 
 def test_shapes_keep_holes_and_islands():
