@@ -1,6 +1,6 @@
 """Tiles on Dask workers."""
 
-import pickle  # nosec B403: only between a job and the cluster that its user named, as all Dask tasks are
+import pickle  # nosec B403
 import threading
 import time
 from collections.abc import Iterator
@@ -22,6 +22,7 @@ class Recipe:
     """A detector in transit. Dask copies it once to each worker, which builds the detector at its first tile.
 
     The model and the pair stay bytes on the way, so the scheduler needs neither the rasters nor a network runtime.
+    They are pickled, as every Dask task is, only between a job and the cluster that its user named.
     """
 
     def __init__(self, parts: bytes) -> None:

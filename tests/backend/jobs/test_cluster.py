@@ -27,7 +27,7 @@ def test_a_cluster_gives_the_local_polygons_though_a_worker_is_killed(strip, tmp
         strip.detect(tmp_path / "c.gpkg", scheduler=cluster.scheduler_address, progress=kill_a_busy_worker)
         assert not killed[0].is_alive()
         with cluster.get_client() as client:
-            transfers = client.run(lambda dask_worker: dask_worker.state.transfer_incoming_count_total)
+            transfers = client.run(lambda dask_worker: len(dask_worker.transfer_incoming_log))
     assert max(transfers.values()) <= 1  # the model is all that workers fetch
     assert read_changes(tmp_path / "c.gpkg").equals(strip.expected)
 
