@@ -3,10 +3,10 @@
 import threading
 
 import numpy as np
-from clickchange_training.model import Model
 
 from clickchange.detection.levels import UNSEEN, pack, to_levels
 from clickchange.detection.tiles import window
+from clickchange_training.model import Model
 from clickchange_training.source import Box, PixelSource
 
 

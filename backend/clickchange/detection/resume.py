@@ -8,9 +8,8 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from clickchange_training.cache import cache_folder
-
 from clickchange.detection.levels import Levels, unpack
+from clickchange_training.cache import cache_folder
 from clickchange_training.source import Box
 
 FORMAT = 1

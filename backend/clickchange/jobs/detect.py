@@ -4,8 +4,6 @@ from contextlib import closing, nullcontext
 from importlib.metadata import version
 from typing import cast
 
-from clickchange_training.model import Model
-
 from clickchange.detection.cluster import cluster_runner
 from clickchange.detection.detector import TileDetector
 from clickchange.detection.resume import TileStore
@@ -19,6 +17,7 @@ from clickchange.polygons.finishing import Scene
 from clickchange.settings import Settings
 from clickchange.summary import Summary
 from clickchange.vectors.verdicts import Verdict
+from clickchange_training.model import Model
 from clickchange_training.progress import Progress, Report
 
 

@@ -3,13 +3,12 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from clickchange_training.model import Model
-
 from clickchange.jobs.inputs import Inputs
 from clickchange.output.results import stage_suggestions
 from clickchange.output.staging import Staging, writing
 from clickchange.vectors.shapes import from_shape, to_shape
 from clickchange.vectors.verdicts import Verdict
+from clickchange_training.model import Model
 from clickchange_training.progress import Report
 from clickchange_training.supervision import Click, Supervision
 
