@@ -10,7 +10,6 @@ from collections.abc import Callable
 from importlib import metadata
 
 from clickchange_training.cache import cache_folder
-
 from clickchange_training.errors import InputError
 from clickchange_training.weights import require_weights
 
