@@ -6,6 +6,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
+from clickchange_training.errors import InputError
 from clickchange_training.model import Model
 from clickchange_training.pixels import imagenet
 from clickchange_training.weights import RESNET, folder_of
@@ -28,26 +29,41 @@ def _compared(dates: Tensor) -> list[Tensor]:
     return [before, after, (after - before).abs()]
 
 
+def _likeness(dates: Tensor) -> Tensor:
+    """The cosine between the dates' features, pixel by pixel, stretched to weigh as much as other channels."""
+    before, after = dates.chunk(2)
+    energy = (dates * dates).mean(1, keepdim=True).chunk(2)
+    return 8 * (before * after).mean(1, keepdim=True) / (energy[0] * energy[1] + 1e-4).sqrt()
+
+
 class Head(nn.Module):
     """Decodes both dates' features and their absolute differences into the logit of change."""
 
     def __init__(self, bands: int) -> None:
         super().__init__()
-        beside = (WIDTHS[1] + WIDTHS[0], WIDTHS[2], 0)
+        beside = (WIDTHS[1] + WIDTHS[0], WIDTHS[2] + 1, 1)
         self.spectrum = _block(3 * bands, WIDTHS[0])
-        self.project = nn.ModuleList(
-            nn.Sequential(nn.BatchNorm2d(channels, eps=0.05, affine=False), nn.Conv2d(channels, width, 1, bias=False))
-            for channels, width in zip(CHANNELS, WIDTHS, strict=True)
-        )
+        self.standardise = nn.ModuleList(nn.BatchNorm2d(channels, eps=0.05, affine=False) for channels in CHANNELS)
+        self.project = nn.ModuleList(nn.Conv2d(c, w, 1, bias=False) for c, w in zip(CHANNELS, WIDTHS, strict=True))
         self.fuse = nn.ModuleList(_block(3 * width + more, width) for width, more in zip(WIDTHS, beside, strict=True))
         self.mix = nn.ModuleList(_block(width, width, 3) for width in WIDTHS)
         self.change = nn.Conv2d(WIDTHS[0], 1, 3, padding=1)
 
+    @torch.no_grad()
+    def lower(self, offset: float) -> None:
+        """Subtract `offset` from all logits."""
+        for parameter in self.change.parameters():
+            if parameter.dim() == 1:
+                parameter -= offset
+
     def forward(self, dates: Tensor, features: list[Tensor]) -> Tensor:
         coarser: list[Tensor] = []
         for level in reversed(range(len(WIDTHS))):
-            inputs = _compared(self.project[level](features[level])) + coarser
-            if level == 0:
+            standard = self.standardise[level](features[level])
+            inputs = [*_compared(self.project[level](standard)), *coarser]
+            if level:
+                inputs.append(_likeness(standard))
+            else:
                 inputs.append(self.spectrum(torch.cat(_compared(functional.avg_pool2d(dates, 2)), 1)))
             x = self.fuse[level](torch.cat(inputs, 1))
             x = x + self.mix[level](x)
@@ -65,6 +81,7 @@ class Detector(nn.Module):
         super().__init__()
         self.rgb = list(rgb)
         self.encoder = timm.create_model("resnet18", features_only=True, out_indices=range(len(CHANNELS)))
+        del self.encoder.layer2[1]  # a quarter of the time, and no gain in accuracy
         self.encoder.requires_grad_(False).eval()
         self.head = Head(bands)
 
@@ -78,11 +95,18 @@ class Detector(nn.Module):
     @classmethod
     def of(cls, model: Model) -> "Detector":
         detector = cls(len(model.card.bands), model.card.rgb)
-        detector.load_state_dict({name: torch.tensor(model.weights[name]) for name in detector.state_dict()})
+        try:
+            detector.load_state_dict({name: torch.tensor(model.weights[name]) for name in detector.state_dict()})
+        except (KeyError, RuntimeError) as error:
+            raise InputError("The model's weights don't fit its architecture; train a new model.") from error
         return detector
 
     def encode(self, dates: Tensor) -> list[Tensor]:
-        return self.encoder(imagenet(dates[:, self.rgb]).contiguous(memory_format=torch.channels_last))
+        return self.encoder(
+            imagenet(torch.cat([dates[:, band : band + 1] for band in self.rgb], 1)).contiguous(
+                memory_format=torch.channels_last
+            )
+        )
 
     def forward(self, dates: Tensor) -> Tensor:
         return self.head(dates, self.encode(dates))

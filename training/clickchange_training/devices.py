@@ -1,5 +1,6 @@
 """Where the networks run, and in which precision."""
 
+import os
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 
@@ -12,9 +13,11 @@ def choose_device(name: str) -> tuple[torch.device, list[str]]:
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
     try:
+        if name == "cuda":
+            torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", "0")))  # under torchrun, a GPU for each rank
         ones = torch.ones(1, 1, 4, 4, device=name)
         torch.nn.functional.conv2d(ones, ones).item()
-    except (RuntimeError, AssertionError) as error:  # a build without CUDA asserts
+    except (RuntimeError, AssertionError, AttributeError) as error:  # the last two: a build without CUDA
         reason = str(error).splitlines()[0].split(". ")[0].rstrip(".")
         return torch.device("cpu"), [f"The {name} device failed its first operation ({reason}), so the CPU was used."]
     return torch.device(name), []

@@ -1,5 +1,6 @@
 """From clicks to a model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,14 +8,29 @@ import torch
 
 from clickchange_training.detector import Detector
 from clickchange_training.devices import choose_device
-from clickchange_training.fitting.knobs import K
-from clickchange_training.fitting.loop import fit
-from clickchange_training.fitting.sample import draw_sample
-from clickchange_training.labels.objects import find_objects
+from clickchange_training.errors import InputError
+from clickchange_training.fitting.kind import Kind, kind_of
+from clickchange_training.fitting.recipe import Recipe, recipe_for
+from clickchange_training.fitting.sample import TILE, Sample, draw_sample
+from clickchange_training.fitting.stages import Fitted, fit
+from clickchange_training.fitting.suggestions import suggest
+from clickchange_training.labels.objects import Clicked, find_objects
 from clickchange_training.model import Card, Model
-from clickchange_training.progress import Report, silent
-from clickchange_training.source import PixelSource
+from clickchange_training.progress import Progress, Report, silent
+from clickchange_training.source import Box, PixelSource
 from clickchange_training.supervision import Outline, Supervision
+
+FEW_CLICKS = 8
+CALIBRATION_TILES = 24
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    objects: list[Clicked]
+    kind: Kind
+    sample: Sample
+    detector: Detector
+    fitted: Fitted
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,20 +51,63 @@ def learn(
     seed: int = 0,
     report: Report = silent,
 ) -> Learned:
+    from clickchange_training.runtime.export import export
+
     where, notes = choose_device(device)
-    objects = find_objects(source, supervision.clicks, where, report)
-    sizes = [found.size for found in objects if found.click.change]
-    scale = start.card.scale_for(source) if start else K.scale or max(1.0, round(np.median(sizes) / 8) / 2)
-    torch.manual_seed(seed)
-    sample = draw_sample(source, supervision, objects, scale, np.random.default_rng(seed), where)
-    detector = Detector.of(start) if start else Detector.pretrained(len(source.bands), source.rgb)
-    found = fit(detector.to(where, memory_format=torch.channels_last), sample, steps or K.steps, report)
-    doubt = -(found - 0.5).abs().flatten(1)
-    suggestions = []
-    for tile in doubt.max(1).values.argsort(descending=True)[:10].tolist():
-        y, x = divmod(int(doubt[tile].argmax()), found.shape[-1])
-        box = sample.boxes[tile]
-        suggestions.append(((box.x + x + 0.5) * scale, (box.y + y + 0.5) * scale, float(found[tile, y, x])))
-    card = Card(source.bands, source.rgb, scale, source.pixel_size and source.pixel_size * scale, 0.5, 12)
-    weights = {name: tensor.cpu().contiguous().numpy() for name, tensor in detector.state_dict().items()}
-    return Learned(Model(card, weights), [found.outline for found in objects], suggestions, list(notes))
+    trained = train(source, supervision, where, start=start, steps=steps, seed=seed, report=report)
+    kind, sample, detector = trained.kind, trained.sample, trained.detector.cpu().eval()
+    report(Progress("Saving the model", 0))
+    pixel_size = source.pixel_size and source.pixel_size * kind.scale
+    card = Card(source.bands, source.rgb, kind.scale, pixel_size, threshold=0.5, min_pixels=kind.min_pixels)
+    weights = {name: tensor.contiguous().numpy() for name, tensor in detector.state_dict().items()}
+    calibration = sample.pixels[:: 1 + len(sample.pixels) // CALIBRATION_TILES].cpu()
+    model = Model(card, weights | export(detector, calibration))
+    report(Progress("Saving the model", 1))
+
+    if (changes := sum(click.change for click in supervision.clicks)) < FEW_CLICKS:
+        counted = "one change was" if changes == 1 else f"{changes} changes were"
+        notes = [*notes, f"Only {counted} clicked; more would help, and about 20 work well."]
+    suggestions = suggest(sample, kind, trained.fitted, supervision.clicks)
+    return Learned(model, [found.outline for found in trained.objects], suggestions, list(notes))
+
+
+def train(
+    source: PixelSource,
+    supervision: Supervision,
+    device: torch.device,
+    *,
+    start: Model | None = None,
+    steps: int | None = None,
+    recipe: Recipe | None = None,
+    seed: int = 0,
+    report: Report = silent,
+) -> Trained:
+    """The part of `learn` that needs only torch. Without a `recipe`, it is chosen from the clicks and `steps`."""
+    if not any(click.change for click in supervision.clicks):
+        raise InputError("No click marks a change; click at least one thing that changed.")
+    scale = start.card.scale_for(source) if start else None
+    objects = find_objects(source, supervision.clicks, device, report, ranking=recipe.ranking if recipe else True)
+    changes = [found for found in objects if found.click.change]
+    kind = kind_of(source, changes, scale)
+    sample = draw_sample(source, supervision, objects, kind.scale, np.random.default_rng(seed), device)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        detector = Detector.of(start) if start else Detector.pretrained(len(source.bands), source.rgb)
+        detector.to(device, memory_format=torch.channels_last).eval()
+        continued = start is not None and _knows(detector, source, changes, kind.scale, device)
+        recipe = recipe or recipe_for(kind, len(changes), steps, continued)
+        fitted = fit(detector, sample, kind, recipe, continued=continued, report=report)
+    return Trained(objects, kind, sample, detector, fitted)
+
+
+@torch.no_grad()
+def _knows(
+    detector: Detector, source: PixelSource, changes: Sequence[Clicked], scale: float, device: torch.device
+) -> bool:
+    """Whether an earlier model finds a good part of the clicked changes. If not, it has to learn the scene anew."""
+    found = []
+    for clicked in changes[:: 1 + len(changes) // 24]:
+        patch = source.read(Box.around(clicked.click.x / scale, clicked.click.y / scale, TILE), scale)
+        logits = detector(torch.from_numpy(np.stack([patch.before, patch.after])).to(device))
+        found.append(bool(logits[0, TILE // 2, TILE // 2] > 0))
+    return sum(found) >= len(found) / 3

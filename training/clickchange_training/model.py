@@ -16,6 +16,7 @@ from clickchange_training.source import PixelSource
 FORMAT_VERSION = 1
 ARCHITECTURE = "siamese-resnet18"
 NORMALISATION = "stable-percentiles"
+GRAPH, GRAPH_WEIGHTS = "graph", "graph.weights"  # the same network as OpenVINO's IR, in bytes
 
 
 @dataclass(frozen=True)

@@ -1,27 +1,56 @@
 """Runs a model on patches."""
 
+import platform
+import sys
+from ctypes.util import find_library
+from typing import Protocol
+
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
-from clickchange_training.detector import Detector
-from clickchange_training.devices import choose_device, mixed_precision
 from clickchange_training.model import Model
 from clickchange_training.source import Patch, PixelSource
 
 
+class Network(Protocol):
+    tile: int
+    workers: int
+
+    def __call__(self, dates: NDArray[np.float32]) -> NDArray[np.float32]: ...
+
+
 class Predictor:
-    tile = 704
+    """Windows are read at `scale`, `tile` pixels wide plus `margin` all round, by `workers` threads at once."""
+
     margin = 32
-    workers = 1
 
     def __init__(self, model: Model, source: PixelSource, device: str = "auto") -> None:
         self.scale = model.card.scale_for(source)
-        self._device, self.notes = choose_device(device)
-        self._detector = Detector.of(model).to(self._device, memory_format=torch.channels_last).eval()
+        self._network, self.notes = _network(model, device)
+        self.tile, self.workers = self._network.tile, self._network.workers
 
-    @torch.inference_mode()
     def __call__(self, patch: Patch) -> NDArray[np.float32]:
-        dates = torch.from_numpy(np.stack([patch.before, patch.after])).to(self._device)
-        with mixed_precision(self._device):
-            return self._detector(dates)[0].float().sigmoid().cpu().numpy() * patch.valid
+        """The probability of change. The patch's sides are multiples of 8."""
+        logits = self._network(np.stack([patch.before, patch.after]))
+        return (0.5 + 0.5 * np.tanh(0.5 * logits)) * patch.valid
+
+
+def _network(model: Model, device: str) -> tuple[Network, list[str]]:
+    notes: list[str] = []
+    if device != "cpu" and (device != "auto" or _may_have_gpu()):
+        from clickchange_training.devices import choose_device
+        from clickchange_training.runtime.gpu import TorchNetwork
+
+        chosen, notes = choose_device(device)
+        if chosen.type != "cpu":
+            return TorchNetwork(model, chosen), list(notes)
+    from clickchange_training.runtime.cpu import CpuNetwork
+
+    return CpuNetwork(model), list(notes)
+
+
+def _may_have_gpu() -> bool:
+    """Rules a GPU out without importing torch, which takes seconds."""
+    if sys.platform == "darwin":
+        return platform.machine() == "arm64"
+    return find_library("nvcuda" if sys.platform == "win32" else "cuda") is not None

@@ -1,4 +1,4 @@
-"""Training batches: turned and recoloured crops of the sample, with pasted objects and pairs that can't differ."""
+"""Training batches: turned and recoloured crops of the sample, and pairs that can't differ."""
 
 from math import pi
 
@@ -6,97 +6,82 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from clickchange_training.fitting.kind import Kind
+from clickchange_training.fitting.places import Places
 from clickchange_training.fitting.sample import TILE, Sample
-from clickchange_training.fitting.knobs import K
+from clickchange_training.fitting.targets import Targets
 
 CELL = 4  # crops are centred with this precision
-
-
-class Places:
-    """Draws places in the sample in proportion to a map."""
-
-    def __init__(self, density: Tensor) -> None:
-        self.cumulative = functional.avg_pool2d(density, CELL).flatten().cpu().double().cumsum(0)
-        self.any = bool(self.cumulative[-1] > 0)
-
-    def draw(self, count: int) -> Tensor:
-        cells = torch.searchsorted(self.cumulative, (1 - torch.rand(count, dtype=torch.double)) * self.cumulative[-1])
-        tile, y, x = torch.unravel_index(cells, (len(self.cumulative) // (TILE // CELL) ** 2, *[TILE // CELL] * 2))
-        return torch.stack([tile, (x + 0.5) * CELL, (y + 0.5) * CELL], 1)
+Crops = tuple[Tensor, Tensor]  # pixels, N x 2 x bands x side x side; labels and weights, N x 2 x side x side
 
 
 class Batches:
-    def __init__(self, sample: Sample, labels: Tensor, weights: Tensor, doubt: Tensor) -> None:
-        self.sample = sample
-        self.maps = torch.stack([labels, weights * sample.valid], 1)
-        anywhere = sample.valid.clone()
-        self.anywhere = Places(anywhere)
-        self.clicked = self._places(sample.emphasis * sample.changed, self.anywhere)
-        self.found = self._places((labels > 0.8) * sample.valid, self.clicked)
-        self.doubtful = self._places(doubt * sample.valid, self.anywhere)
-        self.rejected = self._places(sample.emphasis * sample.rejected, self.doubtful)
+    def __init__(self, sample: Sample, kind: Kind, targets: Targets) -> None:
+        self._sample, self._kind = sample, kind
+        self._maps = torch.stack([targets.labels, targets.weights * sample.valid], 1)
+        self._anywhere = Places(sample.valid, CELL)
+        self._clicked = Places(sample.emphasis * sample.changed, CELL, self._anywhere)
+        self._found = Places((targets.labels > 0.8) * sample.valid, CELL, self._clicked)
+        self._doubtful = Places(targets.doubt, CELL, self._anywhere)
+        self._rejected = Places(sample.emphasis * sample.rejected, CELL, self._doubtful)
 
-    @staticmethod
-    def _places(density: Tensor, otherwise: Places) -> Places:
-        places = Places(density)
-        return places if places.any else otherwise
+    def draw(self, size: int) -> tuple[Tensor, Tensor, Tensor]:
+        """`size` times a dozen pairs as the detector takes them, with their labels and weights."""
+        wanted = (self._clicked, 3), (self._found, 2), (self._doubtful, 1), (self._rejected, 1), (self._anywhere, 3)
+        parts = self._crops(*((places, size * count) for places, count in wanted)), self._unchanged(size * 2)
+        pixels, maps = (torch.cat(part) for part in zip(*parts, strict=True))
+        dates = self._recoloured(pixels).transpose(0, 1).flatten(0, 1)
+        return dates.contiguous(memory_format=torch.channels_last), maps[:, 0].clamp(0, 1), maps[:, 1]
 
-    def draw(self) -> tuple[Tensor, Tensor, Tensor]:
-        """Pixels as the detector takes them, labels and weights."""
-        nc, nf, nd, nr, npaste, nany, nsame = K.mix
-        places = [
-            self.clicked.draw(nc),
-            self.found.draw(nf),
-            self.doubtful.draw(nd),
-            self.rejected.draw(nr),
-            self.anywhere.draw(npaste + nany),
-        ]
-        pixels, maps = self._crops(torch.cat(places))
-        n = len(pixels)
-        if npaste:
-            donors, donor_maps = self._crops(torch.cat([self.clicked.draw(npaste - npaste // 2), self.found.draw(npaste // 2)]))
-            alpha = ((donor_maps[:, :1] - 0.4) * 4).clamp(0, 1) * (donor_maps[:, 1:] > 0)
-            if K.grow:
-                alpha = functional.avg_pool2d(functional.max_pool2d(alpha, 2 * K.grow + 1, 1, K.grow), 3, 1, 1)
-            dates = torch.ones(npaste, 2, 1, 1, 1, device=pixels.device)
-            if abs(self.sample.after - 0.5) > K.single:
-                dates[::2, int(self.sample.after < 0.5)] = 0
-            pixels[n - npaste :] = torch.lerp(pixels[n - npaste :], donors, alpha[:, None] * dates)
-            maps[n - npaste :] = torch.lerp(maps[n - npaste :], donor_maps, alpha)
-        if nsame:
-            same, same_maps = self._crops(self.found.draw(nsame))
-            date = (torch.rand(nsame) < 0.1 + 0.8 * self.sample.after).long()
-            same = same[torch.arange(nsame), date]
-            shift = torch.randint(-1, 2, (2,)).tolist()
-            pixels = torch.cat([pixels, torch.stack([same.roll(shift, (2, 3)), same], 1)])
-            maps = torch.cat([maps, torch.stack([same_maps[:, 0] * 0, same_maps[:, 0] * 0 + K.same], 1)])
-        pixels = _recoloured(pixels).transpose(0, 1).flatten(0, 1)
-        return pixels.contiguous(memory_format=torch.channels_last), maps[:, 0].clamp(0, 1), maps[:, 1]
+    def _unchanged(self, count: int) -> Crops:
+        """One date twice, which teaches that an old house is not a new one.
 
-    def _crops(self, places: Tensor) -> tuple[Tensor, Tensor]:
-        count, device, CROP = len(places), self.maps.device, K.crop
-        angle = torch.rand(count) * 2 * pi * K.turn
-        zoom = (CROP / TILE) * 2 ** (K.zoom * (2 * torch.rand(count) - 1))
-        mirror = torch.randint(2, (count,)) * 2 - 1 if K.turn else 1
-        centre = (places[:, 1:] + (torch.rand(count, 2) - 0.5) * CROP / 2).clamp(CROP / 3, TILE - CROP / 3)
-        x, y = (centre * 2 / TILE - 1).T
+        For things, the copy is shifted, blurred and given the other date's light, as a real old house would be.
+        For ground, that could be the very change that was clicked.
+        """
+        pixels, maps = self._crops((self._found, count))
+
+        def amount(most: float) -> Tensor:
+            return (most * self._kind.shaped * torch.rand(count, 1, 1, 1)).to(pixels.device)
+
+        rows, date = torch.arange(count), (torch.rand(count) < 0.1 + 0.8 * self._kind.after).long()
+        shown, other = pixels[rows, date], pixels[rows, 1 - date]
+        spread, level = torch.std_mean(shown, (2, 3), keepdim=True)
+        other_spread, other_level = torch.std_mean(other, (2, 3), keepdim=True)
+        twin = (shown - level) * ((other_spread + 0.01) / (spread + 0.01)) ** amount(1)
+        twin = twin.roll((torch.randn(2) * self._kind.mix(0.4, 1.4)).round().int().tolist(), (2, 3))
+        twin = torch.lerp(twin, functional.avg_pool2d(twin, 3, 1, 1, count_include_pad=False), amount(1))
+        twin += torch.lerp(level, other_level, amount(1.2)) + (other - other_level) * amount(0.7)
+        pixels[rows, 1 - date] = twin
+        maps[:, 0], maps[:, 1] = 0, 1
+        return pixels, maps
+
+    def _crops(self, *wanted: tuple[Places, int]) -> Crops:
+        tiles, rows, columns = (torch.cat(part) for part in zip(*(places.draw(n) for places, n in wanted), strict=True))
+        count, device, side = len(tiles), self._maps.device, 16 * round(self._kind.mix(3, 4))
+        angle = torch.rand(count) * 2 * pi
+        zoom = (side / TILE) * 2 ** (0.25 * (2 * torch.rand(count) - 1))
+        mirror = torch.randint(2, (count,)) * 2 - 1
+        centres = (torch.stack([columns, rows]) + 0.5) * CELL + (torch.rand(2, count) - 0.5) * side / 2
+        x, y = centres.clamp(side / 3, TILE - side / 3) * 2 / TILE - 1
         cos, sin = zoom * angle.cos(), zoom * angle.sin()
         affine = torch.stack([cos * mirror, -sin, x, sin * mirror, cos, y], 1).view(count, 2, 3).to(device)
-        grid = functional.affine_grid(affine, [count, 1, CROP, CROP], align_corners=False)
-        tiles = places[:, 0].long().to(device)
+        grid = functional.affine_grid(affine, [count, 1, side, side], align_corners=False)
+        # Bicubic keeps the texture that detection will see; Apple's GPUs lack it.
+        sharp = "bilinear" if device.type == "mps" else "bicubic"
         pixels, maps = (
             functional.grid_sample(layers, grid, mode=mode, padding_mode="reflection", align_corners=False)
-            for layers, mode in ((self.sample.pixels[tiles].flatten(1, 2), K.mode), (self.maps[tiles], "bilinear"))
+            for layers, mode in ((self._sample.pixels[tiles].flatten(1, 2), sharp), (self._maps[tiles], "bilinear"))
         )
         return pixels.unflatten(1, (2, -1)), maps
 
+    def _recoloured(self, pixels: Tensor) -> Tensor:
+        """Other light on both dates, and a little more on each."""
+        count, _, bands = pixels.shape[:3]
 
-def _recoloured(pixels: Tensor) -> Tensor:
-    count, _, bands = pixels.shape[:3]
+        def light(dates: int) -> Tensor:
+            return (torch.randn(count, dates, 1, 1, 1) + 0.3 * torch.randn(count, dates, bands, 1, 1)).to(pixels.device)
 
-    def noise(dates: int, channels: int) -> Tensor:
-        return torch.randn(count, dates, channels, 1, 1).to(pixels.device)
-
-    gain = K.both * noise(1, 1) + K.each * (noise(2, 1) + 0.3 * noise(2, bands))
-    offset = 0.4 * (K.both * (noise(1, 1) + 0.3 * noise(1, bands)) + K.each * (noise(2, 1) + 0.3 * noise(2, bands)))
-    return (pixels - 0.4) * gain.exp() + 0.4 + offset
+        both, each = self._kind.mix(0.1, 0.15), self._kind.mix(0.04, 0.08)
+        gain, offset = (both * light(1) + each * light(2) for _ in range(2))
+        return (pixels - 0.4) * gain.exp() + 0.4 + 0.4 * offset

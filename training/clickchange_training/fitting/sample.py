@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
 
-import cv2
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from clickchange_training import shapes
@@ -15,7 +15,7 @@ from clickchange_training.source import Box, Patch, PixelSource
 from clickchange_training.supervision import Supervision
 
 TILE = 128
-SCATTERED_TILES = 192
+SCATTERED_TILES = 176
 CLICKED_TILES = 320
 
 
@@ -24,16 +24,22 @@ class Sample:
     """N tiles: first those around clicks, then a fair draw from the whole scene. Maps are N x TILE x TILE."""
 
     boxes: list[Box]
-    scale: float
     first_scattered: int
     pixels: Tensor  # N x 2 x bands x TILE x TILE
     valid: Tensor
+    complete: Tensor  # every change here has been clicked
     changed: Tensor  # the soft masks of clicked changes
     rejected: Tensor  # the soft masks of what is not a change
-    rim: Tensor  # just outside a clicked change
-    complete: Tensor  # every change here has been clicked
-    emphasis: Tensor  # how much to look at each clicked pixel, so that large objects don't drown small ones
-    after: float  # the share of the clicked changes that show on the later date
+    nearness: Tensor  # in a mask, from 1 at the click, where it is surest, towards 0; 1 all over a drawn outline
+    emphasis: Tensor  # how often to look at a pixel of a mask, so that large objects don't drown small ones
+    owner: Tensor  # the index of the click that a pixel of a mask belongs to
+
+    @property
+    def scattered(self) -> Tensor:
+        """The valid pixels of the fair draw; all valid pixels if that found no data."""
+        scattered = self.valid.clone()
+        scattered[: self.first_scattered] = 0
+        return scattered if scattered.any() else self.valid
 
 
 def draw_sample(
@@ -45,36 +51,56 @@ def draw_sample(
     device: torch.device,
 ) -> Sample:
     boxes: list[Box] = []
-    for index in rng.permutation(len(objects)):
-        x, y = objects[index].click.x / scale, objects[index].click.y / scale
+    # Rejections first: among thousands of accepted polygons, a few of them must not be crowded out.
+    shuffled = [objects[i].click for i in rng.permutation(len(objects))]
+    for click in [click for click in shuffled if not click.change][: CLICKED_TILES // 2] + shuffled:
+        x, y = click.x / scale, click.y / scale
         if len(boxes) < CLICKED_TILES and not any(box.grown(-TILE // 8).holds(x, y) for box in boxes):
             boxes.append(_inside(Box.around(x, y, TILE), source, scale))
-    patches = [source.read(box, scale) for box in boxes]
-    first_scattered = len(boxes)
-    for box, patch in _scatter(source, scale, rng):
-        boxes.append(box)
-        patches.append(patch)
+    tiles = [(box, source.read(box, scale)) for box in dict.fromkeys(boxes)]
+    first_scattered = len(tiles)
+    tiles += _scatter(source, scale, rng)
 
-    changed, rejected, rim, complete, emphasis = np.zeros((5, len(boxes), TILE, TILE), np.float32)
-    extents = [shapes.bounds(found.extent, scale) for found in objects]
-    for i, box in enumerate(boxes):
-        for found, extent in zip(objects, extents, strict=True):
-            if not extent.clipped(box).empty:
-                mask = found.mask(box, scale)
-                layer = changed if found.click.change else rejected
-                np.maximum(layer[i], mask, out=layer[i])
-                np.maximum(emphasis[i], (mask > 0.5) * scale / max(found.size, scale) ** 1.5, out=emphasis[i])
-        rim[i] = cv2.dilate(changed[i], cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))) > 0.5
-        complete[i] = supervision.complete
-        for area in supervision.complete_areas:
-            if not shapes.bounds(area, scale).clipped(box).empty:
-                np.maximum(complete[i], shapes.burn(area, box, scale) > 0.5, out=complete[i])
+    extents = np.array([(e.x, e.y, e.right, e.bottom) for e in (shapes.bounds(o.extent, scale) for o in objects)])
+    maps = []
+    for box, patch in tiles:
+        touching = (extents[:, :2] < (box.right, box.bottom)).all(1) & (extents[:, 2:] > (box.x, box.y)).all(1)
+        masks = _masks({int(i): objects[i] for i in np.flatnonzero(touching)}, box, scale)
+        maps.append([patch.valid, _complete(supervision, box, scale), *masks])
+    pixels = np.array([(patch.before, patch.after) for _, patch in tiles])
+    layers = (torch.from_numpy(array).to(device) for array in (pixels, *np.array(maps, np.float32).swapaxes(0, 1)))
+    return Sample([box for box, _ in tiles], first_scattered, *layers)
 
-    pixels = np.array([(patch.before, patch.after) for patch in patches])
-    valid = np.array([patch.valid for patch in patches], np.float32)
-    maps = (torch.from_numpy(a).to(device) for a in (pixels, valid, changed, rejected, rim, complete, emphasis))
-    after = [found.after for found in objects if found.click.change]
-    return Sample(boxes, scale, first_scattered, *maps, after=float(np.mean(after)) if after else 0.5)
+
+def _masks(objects: dict[int, Clicked], box: Box, scale: float) -> NDArray[np.float32]:
+    masks = np.zeros((5, TILE, TILE), np.float32)
+    changed, rejected, nearness, emphasis, owner = masks
+    rows, columns = np.ogrid[box.y : box.bottom, box.x : box.right]
+    for index, found in objects.items():
+        mask, size = found.mask(box, scale), max(found.size / scale, 6)
+        if found.click.outline is None:
+            reach = np.sqrt(size)
+            distance = np.hypot(columns + 0.5 - found.click.x / scale, rows + 0.5 - found.click.y / scale)
+            near = np.exp(-distance / reach)
+            mask = np.maximum(mask, distance < 1.5)
+        else:
+            reach, near = size / 2.5, np.ones_like(mask)
+        layer = changed if found.click.change else rejected
+        np.maximum(layer, mask, out=layer)
+        own = (mask > 0.5) & (near > nearness)
+        nearness[own], emphasis[own], owner[own] = near[own], near[own] / reach**1.7, index
+    # Where masks that contradict each other overlap, the nearer click has its way.
+    for index, found in objects.items():
+        (rejected if found.click.change else changed)[(owner == index) & (nearness > 0)] = 0
+    return masks
+
+
+def _complete(supervision: Supervision, box: Box, scale: float) -> NDArray[np.bool_]:
+    complete = np.full((TILE, TILE), supervision.complete)
+    for area in supervision.complete_areas:
+        if not shapes.bounds(area, scale).clipped(box).empty:
+            complete |= shapes.burn(area, box, scale) > 0.5
+    return complete
 
 
 def _inside(box: Box, source: PixelSource, scale: float) -> Box:
@@ -86,11 +112,12 @@ def _inside(box: Box, source: PixelSource, scale: float) -> Box:
 def _scatter(source: PixelSource, scale: float, rng: np.random.Generator) -> list[tuple[Box, Patch]]:
     """Tiles with data from all over the scene: every one, if it is small."""
     rows, columns = (ceil(side / scale / TILE) for side in source.shape)
-    tiles = []
-    for index in rng.choice(rows * columns, min(rows * columns, 8 * SCATTERED_TILES), replace=False):
-        box = _inside(Box(int(index % columns) * TILE, int(index // columns) * TILE, TILE, TILE), source, scale)
-        if (patch := source.read(box, scale)).valid.any():
-            tiles.append((box, patch))
-        if len(tiles) == SCATTERED_TILES:
-            break
+    order = rng.choice(rows * columns, min(rows * columns, 8 * SCATTERED_TILES), replace=False)
+    tiles: list[tuple[Box, Patch]] = []
+    while len(order) and (wanted := SCATTERED_TILES - len(tiles)):
+        for index in np.sort(order[:wanted]):  # in reading order, which files serve fastest
+            box = _inside(Box(int(index % columns) * TILE, int(index // columns) * TILE, TILE, TILE), source, scale)
+            if (patch := source.read(box, scale)).valid.any():
+                tiles.append((box, patch))
+        order = order[wanted:]
     return tiles

@@ -8,6 +8,7 @@ from typing import Literal
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import binary_fill_holes
 
 from clickchange_training import shapes
 from clickchange_training.labels.sam import Embedding, Sam
@@ -15,23 +16,29 @@ from clickchange_training.source import Box, PixelSource
 from clickchange_training.supervision import Shape
 
 Point = tuple[float, float, bool]  # x, y and whether the outline is to include it
-DATES: tuple[Literal["before", "after"], ...] = ("before", "after")
-CLEAREST_SIZE = 40  # SAM2's outlines are best on objects about this many of its pixels across
+Date = Literal["before", "after"]
+DATES: tuple[Date, ...] = ("before", "after")
+CLEAREST_SIZE = 30  # SAM2's outlines are best on objects about this many of its pixels across
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
     shape: Shape
-    date: Literal["before", "after"]  # the date on which SAM2 saw it
+    date: Date  # the date on which SAM2 saw it
     scale: float  # of the window in which SAM2 saw it
     size: float  # the side of a square of the same area, in native pixels
     cut_off: bool  # it runs out of the window
     confidence: float
+    solidity: float  # the share of its convex hull that it fills
     evidence: float  # the log-odds that it is the changed object, before other clicks are consulted
 
     @property
     def score(self) -> float:
         return float(1 / (1 + np.exp(2 - self.evidence)))
+
+
+def _connected(mask: NDArray[np.bool_], points: NDArray[np.float64]) -> NDArray[np.bool_]:
+    return np.logical_or.reduce([shapes.part_at(mask, x, y) for x, y in points])
 
 
 @dataclass(eq=False)
@@ -45,11 +52,12 @@ class Window:
 
     def __post_init__(self) -> None:
         self.patch = self.source.read(self.box, self.scale)
+        self._embeddings: dict[Date, Embedding] = {}
 
-    @cached_property
-    def embedding(self) -> Embedding:
-        rgb = list(self.source.rgb)
-        return self.sam.encode(np.stack([self.patch.before[rgb], self.patch.after[rgb]]))
+    def embedding(self, date: Date) -> Embedding:
+        if date not in self._embeddings:
+            self._embeddings[date] = self.sam.encode(getattr(self.patch, date)[list(self.source.rgb)])
+        return self._embeddings[date]
 
     @cached_property
     def response(self) -> NDArray[np.float32]:
@@ -59,23 +67,45 @@ class Window:
         edges = [np.hypot(cv2.Sobel(grey, -1, 1, 0), cv2.Sobel(grey, -1, 0, 1)) / 4 for grey in greys]
         detail = [grey - cv2.GaussianBlur(grey, (0, 0), 2) for grey in greys]
         response = np.abs(after - before).mean(0) + np.abs(edges[1] - edges[0]) + np.abs(detail[1] - detail[0])
-        top = np.percentile(response[self.patch.valid], 98) if self.patch.valid.any() else 1
-        return np.clip(response / max(top, 1e-3), 0, 1).astype(np.float32)
+        return np.clip(response / max(self._percentile(response, 98), 1e-3), 0, 1).astype(np.float32)
 
-    def candidates(self, points: Sequence[Point]) -> list[Candidate]:
-        """Three outlines from each date. Each is connected to a point that it is to include."""
+    @cached_property
+    def brightness(self) -> dict[Date, tuple[NDArray[np.float32], float]]:
+        """For each date, the smoothed grey picture and its darkest level."""
+        rgb, sigma = list(self.source.rgb), max(0.7, 0.6 / self.scale)
+        greys = (cv2.GaussianBlur(bands[rgb].mean(0), (0, 0), sigma) for bands in (self.patch.before, self.patch.after))
+        return {date: (grey, self._percentile(grey, 1)) for date, grey in zip(DATES, greys, strict=True)}
+
+    def _percentile(self, values: NDArray[np.float32], percent: float) -> float:
+        return float(np.percentile(values[self.patch.valid], percent)) if self.patch.valid.any() else 0.0
+
+    def candidates(self, points: Sequence[Point], date: Date) -> list[Candidate]:
+        """Three outlines on one date. Each is connected to a point that it is to include."""
         local = np.array([point[:2] for point in points]) / self.scale - (self.box.x, self.box.y)
         include = np.array([point[2] for point in points])
-        logits, confidence = self.sam.decode(self.embedding, local, include)
         found = []
-        for date, masks, confidences in zip(DATES, logits, confidence, strict=True):
-            for mask_logits, value in zip(masks, confidences, strict=True):
-                mask = (cv2.resize(mask_logits, (self.box.width, self.box.height)) > 0) & self.patch.valid
-                mask = np.any([shapes.part_at(mask, x, y) for x, y in local[include]], axis=0)
-                found.append(self._judge(mask, date, float(value)))
+        for logits, confidence in zip(*self.sam.decode(self.embedding(date), local, include), strict=True):
+            mask = (cv2.resize(logits, (self.box.width, self.box.height)) > 0) & self.patch.valid
+            mask = self._without_shadow(_connected(mask, local[include]), date, local[include])
+            found.append(self._judge(mask, date, float(confidence)))
         return found
 
-    def _judge(self, mask: NDArray[np.bool_], date: Literal["before", "after"], confidence: float) -> Candidate:
+    def _without_shadow(self, mask: NDArray[np.bool_], date: Date, points: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """SAM2 often takes in an object's cast shadow. An object that is itself dark, such as water, is left alone."""
+        brightness, darkest = self.brightness[date]
+        lit = np.percentile(brightness[mask], 70) - darkest
+        shadow = brightness < darkest + 0.27 * lit
+        columns, rows = points.astype(int).clip(0, len(mask) - 1).T
+        if lit < 0.16 or shadow[rows, columns].any():
+            return mask
+        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (min(max(3, int(np.sqrt(mask.sum()) / 7) | 1), 15),) * 2)
+        shadow = cv2.morphologyEx(shadow.astype(np.uint8), cv2.MORPH_OPEN, disc) > 0
+        if not (mask & shadow).any():
+            return mask
+        rest = cv2.morphologyEx((mask & ~shadow).astype(np.uint8), cv2.MORPH_OPEN, disc) > 0
+        return mask & binary_fill_holes(_connected(rest, points))
+
+    def _judge(self, mask: NDArray[np.bool_], date: Date, confidence: float) -> Candidate:
         """Weigh a mask. The weights were fitted on clicks in aerial and satellite scenes; see docs/methods.md."""
         pixels = mask.astype(np.uint8)
         area = int(mask.sum())
@@ -86,7 +116,8 @@ class Window:
         solidity = area / (cv2.contourArea(hull) + cv2.arcLength(hull, True) / 2 + 1)
         cut_off = bool(mask[[0, -1]].any() or mask[:, [0, -1]].any())
         blur = abs(np.log2(np.sqrt(area) / CLEAREST_SIZE))
-        evidence = 0.9 * confidence + 0.6 * inside + 2 * contrast + 1.8 * solidity - 0.8 * cut_off - 0.2 * blur
+        evidence = 0.9 * confidence + 0.6 * inside + 2 * contrast + 1.8 * solidity
+        evidence -= 0.8 * cut_off + 0.2 * blur + 2 * area / max(self.patch.valid.sum(), area)
         shape = shapes.trace(mask, self.box, self.scale)
         size = float(np.sqrt(area) * self.scale)
-        return Candidate(shape, date, self.scale, size, cut_off, confidence, float(evidence))
+        return Candidate(shape, date, self.scale, size, cut_off, confidence, solidity, float(evidence))

@@ -1,6 +1,6 @@
 """From clicks to soft labels: SAM2 is asked at the zooms that suit the objects, and its best answers are fused."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,16 +9,18 @@ import torch
 from numpy.typing import NDArray
 
 from clickchange_training import cache, shapes
-from clickchange_training.labels.candidates import Candidate
-from clickchange_training.labels.prompting import SIDE, prompt
+from clickchange_training.labels.candidates import DATES, Candidate
+from clickchange_training.labels.prompting import Question, prompt
 from clickchange_training.labels.ranking import rank
 from clickchange_training.progress import Progress, Report
 from clickchange_training.source import Box, PixelSource
 from clickchange_training.supervision import Click, Outline, Shape
 
-ZOOM_STEP = 3.0
-PILOT_CLICKS = 8  # these are tried at every zoom, to find the zooms that the rest need
-FUSED = 5
+FIRST_LOOK, SECOND_LOOKS = 28, (32, 22)  # how many of SAM2's pixels across an object is made to be
+AGREED = 0.35  # the share of the weight that puts a pixel in the outline; SAM2 more often misses a wing than adds one
+PILOT_CLICKS = 6  # these are tried at every zoom, to find the zooms that the rest need
+FUSED = 8
+CLOSEST = 2**-1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +37,7 @@ class Clicked:
         for shape, weight in self.parts:
             if not (shared := shapes.bounds(shape, scale).clipped(box)).empty:
                 mask[shared.within(box)] += weight * shapes.burn(shape, shared, scale)
-        return mask
+        return mask ** (np.log(0.5) / np.log(AGREED)).astype(np.float32)
 
     @cached_property
     def extent(self) -> Shape:
@@ -57,40 +59,44 @@ class Clicked:
         return shapes.size_of(self.outline.shape)
 
 
-def find_objects(source: PixelSource, clicks: Sequence[Click], device: torch.device, report: Report) -> list[Clicked]:
+def find_objects(
+    source: PixelSource, clicks: Sequence[Click], device: torch.device, report: Report, *, ranking: bool = True
+) -> list[Clicked]:
     """One object per click, in their order. An outline that the user gave is taken as it is."""
     bare = [click for click in clicks if click.outline is None]
     changes = [click for click in bare if click.change]
     found: dict[Click, list[Candidate]] = {click: [] for click in bare}
-    asked: set[tuple[Click, int]] = set()
+    asked: set[Question] = set()
 
-    def ask(group: Sequence[Click], zoom: int) -> None:
-        new = [click for click in group if (click, zoom) not in asked]
-        for click, candidates in prompt(source, new, ZOOM_STEP**zoom, device):
-            found[click] += candidates
-            asked.add((click, zoom))
-            report(Progress("Outlining", min(len(asked) / (2 * len(bare) + PILOT_CLICKS), 0.99)))
+    def ask(questions: Iterable[Question]) -> None:
+        for question, candidates in prompt(source, [q for q in dict.fromkeys(questions) if q not in asked], device):
+            found[question.click] += candidates
+            asked.add(question)
+            report(Progress("Outlining", min(len(asked) / (4 * len(bare) + 4 * len(pilot)), 0.99)))
 
     def ranked(group: Sequence[Click]) -> dict[Click, NDArray[np.float64]]:
         return dict(zip(group, rank(group, [found[c] for c in group], clicks), strict=True)) if group else {}
 
+    def likeliest(group: Sequence[Click]) -> dict[Click, Candidate]:
+        return {click: found[click][weights.argmax()] for click, weights in ranked(group).items()}
+
     pilot = (changes or bare)[:PILOT_CLICKS]
     ladder = _ladder(source)
-    for zoom in ladder:
-        ask(pilot, zoom)
-    support = dict.fromkeys(ladder, 0.0)
-    for click, weights in ranked(pilot).items():
-        for candidate, weight in zip(found[click], weights, strict=True):
-            support[_zoom(candidate)] += weight
-    for zoom in ladder:
-        if support[zoom] >= 0.4 * max(support.values()):
-            ask(bare, zoom)
-    for click, weights in ranked(changes).items():  # an object that runs out of its window gets a wider one
-        best = found[click][weights.argmax()]
-        if best.cut_off and best.scale * SIDE < max(source.shape):
-            ask([click], _zoom(best) + 1)
+    ask(Question(click, scale, date) for click in pilot for scale in ladder for date in DATES)
+    if pilot:
+        typical = np.median([np.log(best.size / FIRST_LOOK) for best in likeliest(pilot).values()])
+        scale = min(ladder, key=lambda scale: abs(np.log(scale) - typical))
+        ask(Question(click, scale, date) for click in bare for date in DATES)
+    # Each object is looked at again, on its date, at the zooms that suit its own size.
+    ask(
+        Question(click, max(_rung(best.size * (1 + best.cut_off) / size), CLOSEST), best.date)
+        for click, best in likeliest(changes).items()
+        for size in SECOND_LOOKS
+    )
 
-    chosen = ranked(changes) | ranked([click for click in bare if not click.change])
+    chosen = ranked(bare) | ranked(changes)  # rejections hear the changes' votes, but have no say on them
+    if not ranking:
+        chosen = {c: np.eye(len(found[c]))[np.argmax([each.confidence for each in found[c]])] for c in bare}
     cache.trim()
     report(Progress("Outlining", 1.0))
     return [
@@ -99,14 +105,16 @@ def find_objects(source: PixelSource, clicks: Sequence[Click], device: torch.dev
     ]
 
 
-def _ladder(source: PixelSource) -> range:
-    """The zooms to try. Pixels of a few centimetres make even a shed too large for the closest ones."""
-    first = -1 if source.pixel_size is None else max(-1, round(np.log(0.15 / source.pixel_size) / np.log(ZOOM_STEP)))
-    return range(first, first + 3)
+def _rung(scale: float) -> float:
+    """The nearest power of the square root of 2. Few scales mean that neighbouring clicks share windows."""
+    return float(2 ** (round(2 * np.log2(scale)) / 2))
 
 
-def _zoom(candidate: Candidate) -> int:
-    return round(np.log(candidate.scale) / np.log(ZOOM_STEP))
+def _ladder(source: PixelSource) -> list[float]:
+    """The zooms to try first. Enlarging fine imagery shows the facets of a roof, which would outvote the roof."""
+    metres = source.pixel_size or 0.5
+    steps = (-1, 0) if metres > 1.2 else (0, 1) if metres > 0.15 else (0, 1, 2)
+    return [_rung(2 ** (1.5 * step)) for step in steps]
 
 
 def _fuse(click: Click, candidates: Sequence[Candidate], weights: NDArray[np.float64]) -> Clicked:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from clickchange_training.devices import choose_device
-from clickchange_training.labels.candidates import Candidate, Point, Window
+from clickchange_training.labels.candidates import DATES, Candidate, Point, Window
 from clickchange_training.labels.sam import load_sam
 from clickchange_training.source import Box, PixelSource
 
@@ -20,7 +20,8 @@ class View:
         """The outlines that these points could mean, best first."""
         if not any(include for _, _, include in points):
             return []
-        return sorted(self._window.candidates(points), key=lambda candidate: -candidate.evidence)
+        found = [candidate for date in DATES for candidate in self._window.candidates(points, date)]
+        return sorted(found, key=lambda candidate: -candidate.evidence)
 
 
 class Previewer:
@@ -32,5 +33,8 @@ class Previewer:
         scale = max(max(box.width, box.height) / SIDE, CLOSEST_SCALE)
         square = Box.around((box.x + box.width / 2) / scale, (box.y + box.height / 2) / scale, SIDE)
         window = Window(source, self._sam, square, scale)
-        _ = window.embedding, window.response
+        for date in DATES:
+            window.candidates(
+                [((square.x + SIDE / 2) * scale, (square.y + SIDE / 2) * scale, True)], date
+            )  # fills its caches
         return View(box, window)

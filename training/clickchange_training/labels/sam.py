@@ -33,7 +33,8 @@ class Sam:
         self.side = side
         self.device = device
         self.offset = (CANVAS - side) // 2
-        self.model = Sam2Model.from_pretrained(folder_of(SAM2)).requires_grad_(False).to(device).eval()
+        model = Sam2Model.from_pretrained(folder_of(SAM2))  # nosec B615  # a local folder of a pinned revision
+        self.model = model.requires_grad_(False).to(device).eval()
         self.model.backbone_feature_sizes = [[side // stride] * 2 for stride in (4, 8, 16)]
         backbone = self.model.vision_encoder.backbone
         codes = nn.functional.interpolate(backbone.pos_embed, size=CANVAS // 4, mode="bicubic")
@@ -46,35 +47,32 @@ class Sam:
         return canvas[..., span, span].contiguous()
 
     @torch.inference_mode()
-    def encode(self, pictures: NDArray[np.float32]) -> Embedding:
-        """Embed RGB pictures, N x 3 x side x side, normalised as a `Patch` is."""
+    def encode(self, picture: NDArray[np.float32]) -> Embedding:
+        """Embed an RGB picture, 3 x side x side, normalised as a `Patch` is."""
         with mixed_precision(self.device):
-            return self.model.get_image_embeddings(imagenet(torch.from_numpy(pictures).to(self.device)))
+            return self.model.get_image_embeddings(imagenet(torch.from_numpy(picture[None]).to(self.device)))
 
     @torch.inference_mode()
     def decode(
         self, embedding: Embedding, points: NDArray[np.float64], include: NDArray[np.bool_]
     ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """Three masks in each picture for one prompt of K x 2 points.
+        """Three masks for one prompt of K x 2 points.
 
-        Returns the logits, N x 3 x side/4 x side/4, and SAM2's confidence, N x 3.
+        Returns the logits, 3 x side/4 x side/4, and SAM2's confidence in each.
         """
-        count = len(embedding[0])
         on_canvas = torch.tensor(points + self.offset - 0.5, dtype=torch.float32, device=self.device)
         labels = torch.tensor(include, dtype=torch.long, device=self.device)
-        sparse, dense = self.model.prompt_encoder(
-            on_canvas.expand(count, 1, -1, 2), labels.expand(count, 1, -1), None, None
-        )
+        sparse, dense = self.model.prompt_encoder(on_canvas[None, None], labels[None, None], None, None)
         with mixed_precision(self.device):
             logits, confidence, _, _ = self.model.mask_decoder(
                 image_embeddings=embedding[-1],
-                image_positional_embeddings=self.positions.expand(count, -1, -1, -1),
+                image_positional_embeddings=self.positions,
                 sparse_prompt_embeddings=sparse,
                 dense_prompt_embeddings=self._middle(dense),
                 multimask_output=True,
                 high_resolution_features=embedding[:-1],
             )
-        return logits[:, 0].float().cpu().numpy(), confidence[:, 0].float().cpu().numpy()
+        return logits[0, 0].float().cpu().numpy(), confidence[0, 0].float().cpu().numpy()
 
 
 load_sam = cache(Sam)

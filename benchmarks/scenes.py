@@ -1,0 +1,56 @@
+"""Real scenes with truth, and their independent scorer.
+
+A folder of scenes holds one folder per scene, with before.tif, after.tif, truth.tif and clicks-NAME.geojson.
+The scorer, score.py, lies beside that folder.
+"""
+
+import runpy
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+import geopandas
+import numpy as np
+import rasterio
+from rasterio.features import rasterize
+
+
+@cache
+def _scorer(scenes: Path):
+    return runpy.run_path(str(scenes.parent / "score.py"))["score"]
+
+
+@dataclass(frozen=True)
+class Scene:
+    folder: Path
+
+    @property
+    def pair(self) -> tuple[Path, Path]:
+        return self.folder / "before.tif", self.folder / "after.tif"
+
+    @cached_property
+    def grid(self):
+        with rasterio.open(self.folder / "truth.tif") as grid:
+            return grid
+
+    @cached_property
+    def truth(self) -> np.ndarray:
+        with rasterio.open(self.folder / "truth.tif") as grid:
+            return grid.read(1) > 0
+
+    def clicks(self, name: str) -> Path:
+        return self.folder / f"clicks-{name}.geojson"
+
+    def score(self, result: Path, clicks: Path | None = None) -> dict[str, float]:
+        return _scorer(self.folder.resolve().parent)(self.folder, result, clicks)
+
+    def burn(self, polygons: geopandas.GeoDataFrame) -> np.ndarray:
+        """Each polygon's number, from 1, on the truth's grid."""
+        numbered = list(zip(polygons.to_crs(self.grid.crs).geometry, range(1, len(polygons) + 1), strict=True))
+        return rasterize(numbered, self.truth.shape, transform=self.grid.transform, dtype="int32")
+
+    def answers(self, pixels: np.ndarray) -> geopandas.GeoDataFrame:
+        """Points at N x 2 (row, column) pixels, which say what the truth says there."""
+        rows, columns = np.asarray(pixels, int).reshape(-1, 2).T
+        points = geopandas.points_from_xy(*(self.grid.transform * (columns + 0.5, rows + 0.5)), crs=self.grid.crs)
+        return geopandas.GeoDataFrame({"change": self.truth[rows, columns].astype(int)}, geometry=points)

@@ -1,0 +1,47 @@
+"""What kind of change was clicked, as far as the sizes of the clicked objects tell."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from clickchange_training.labels.objects import Clicked
+from clickchange_training.source import PixelSource
+
+WORKING_SIZES = (22, 40)  # how many working pixels across the smaller objects are made: in large scenes, in small ones
+SMALL_SCENE = 2e6  # pixels
+
+
+@dataclass(frozen=True)
+class Kind:
+    scale: float  # native pixels per working pixel
+    small: float  # the size of the smallest objects, in working pixels
+    typical: float  # the size of the middling ones
+    shaped: float  # 1 for things like buildings, known by their shape; 0 for ground like a flood, known by its colour
+    after: float  # the share of the objects that show on the later date
+
+    @property
+    def min_pixels(self) -> float:
+        """The smallest area worth a polygon, in working pixels. Ground comes in patches of every size."""
+        return max(self.mix(min(0.3 * self.small, 4), 0.4 * self.small), 2) ** 2
+
+    def mix(self, ground: float, things: float) -> float:
+        """A value between the one that suits ground and the one that suits things."""
+        return ground + self.shaped * (things - ground)
+
+
+def kind_of(source: PixelSource, changes: Sequence[Clicked], scale: float | None = None) -> Kind:
+    """`scale` is the working scale, if an earlier model has settled it."""
+    small, smaller, typical, larger = np.percentile([found.size for found in changes], (10, 30, 50, 70))
+    if scale is None:
+        wanted = np.clip(
+            np.sqrt(np.prod(source.shape) / SMALL_SCENE), *(smaller / side for side in WORKING_SIZES[::-1])
+        )
+        scale = max(1.0, round(2 * float(wanted)) / 2)
+    resolved = np.interp(larger, (5, 10), (0, 1))  # in pixels
+    building_sized = np.interp(larger * (source.pixel_size or 0.5), (35, 65), (1, 0))  # in metres
+    after = float(np.mean([found.after for found in changes]))
+    # Larger things count too if they stand out so sharply that SAM2 is sure of them.
+    crisp = np.interp(np.mean([found.score for found in changes]), (0.69, 0.76), (0, 1))
+    shaped = float(resolved * max(building_sized, crisp))
+    return Kind(scale, float(small / scale), float(typical / scale), shaped, after)

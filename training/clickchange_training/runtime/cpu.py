@@ -1,0 +1,23 @@
+"""The stored graph on the CPU. This needs no torch, which takes seconds to import."""
+
+import numpy as np
+import openvino as ov
+from numpy.typing import NDArray
+
+from clickchange_training.model import GRAPH, GRAPH_WEIGHTS, Model
+
+
+class CpuNetwork:
+    """Each core takes a tile of its own, which is faster than sharing one."""
+
+    tile = 704
+
+    def __init__(self, model: Model) -> None:
+        core = ov.Core()
+        graph = core.read_model(model.weights[GRAPH].tobytes(), model.weights[GRAPH_WEIGHTS].tobytes())
+        self.workers = core.get_property("CPU", "RANGE_FOR_STREAMS")[1]
+        options = {"NUM_STREAMS": self.workers, "INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
+        self._compiled = core.compile_model(graph, "CPU", options)
+
+    def __call__(self, dates: NDArray[np.float32]) -> NDArray[np.float32]:
+        return self._compiled.create_infer_request().infer(dates, share_inputs=True)[0][0]

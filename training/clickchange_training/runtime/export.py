@@ -1,0 +1,57 @@
+"""Turns the torch detector into the graph that runs on CPUs, with int8 convolutions in its encoder."""
+
+import tempfile
+import warnings
+from pathlib import Path
+
+import numpy as np
+import openvino as ov
+from openvino import opset13 as ops
+from torch import Tensor, nn
+
+from clickchange_training.model import GRAPH, GRAPH_WEIGHTS
+
+# Without VNNI, processors sum pairs of int8 products in 16 bits, which full-range weights can overflow.
+WEIGHT_HEADROOM = 2
+HEAD_WIDTH = 32  # no convolution of the head gives more channels; it is cheap, and stays in float
+
+
+def export(detector: nn.Module, calibration: Tensor) -> dict[str, np.ndarray]:
+    """The graph as arrays for the model file. `calibration` holds N x 2 dates that show the scene's range of values."""
+    with warnings.catch_warnings(action="ignore"):  # about torch.jit, which OpenVINO traces with
+        graph = ov.convert_model(detector, example_input=calibration[0], input=[2, calibration.shape[2], -1, -1])
+    _quantise(graph, calibration.numpy())
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "graph.xml")
+        ov.save_model(graph, path, compress_to_fp16=False)
+        return {GRAPH: np.fromfile(path, np.uint8), GRAPH_WEIGHTS: np.fromfile(path.with_suffix(".bin"), np.uint8)}
+
+
+def _quantise(graph: ov.Model, pairs: np.ndarray) -> None:
+    """Mark inputs and weights for int8. NNCF does the same, but takes longer to import than this takes to run."""
+    convolutions = [
+        node
+        for node in graph.get_ordered_ops()
+        if node.get_type_name() == "Convolution" and node.input_value(1).shape[0] > HEAD_WIDTH
+    ]
+    sources = list({value.get_node().get_name(): value for value in (c.input_value(0) for c in convolutions)}.values())
+    measure = ov.compile_model(
+        ov.Model(sources, graph.get_parameters()).clone(), "CPU", {"INFERENCE_PRECISION_HINT": "f32"}
+    )
+    ranges = np.array([[(a.min(), a.max()) for a in measure(pair).to_tuple()] for pair in pairs])
+    for source, low, high in zip(sources, ranges[..., 0].min(0), ranges[..., 1].max(0), strict=True):
+        readers = source.get_target_inputs()
+        top = max(high, -low, 1e-3)
+        marked = _marked(source, np.float32(-top * 128 / 127 if low < 0 else 0), np.float32(top), 256)
+        for reader in readers:
+            reader.replace_source_output(marked)
+    for convolution in convolutions:
+        weights = convolution.input_value(1)
+        top = WEIGHT_HEADROOM * np.abs(weights.get_node().data).max((1, 2, 3), keepdims=True) + 1e-9
+        convolution.input(1).replace_source_output(_marked(weights, -top, top, 255))
+    graph.validate_nodes_and_infer_types()
+
+
+def _marked(value: ov.Output, low: np.ndarray | np.float32, high: np.ndarray | np.float32, levels: int) -> ov.Output:
+    limits = [ops.constant(np.asarray(limit, np.float32)) for limit in (low, high, low, high)]
+    return ops.fake_quantize(value, *limits, levels).output(0)
