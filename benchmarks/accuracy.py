@@ -134,9 +134,8 @@ def main():
     table = pd.DataFrame(rows)
     means = [(measure, "mean") for measure in ("f1_unclicked", "object_f1", "confidence_auc", "seconds")]
     for measure, how in [("f1", "mean"), ("f1", "min"), ("f1", "max"), *means]:
-        print(
-            f"\n{measure}, {how}\n{table.pivot_table(measure, 'trial', 'scene', how, sort=False).round(1).to_string()}"
-        )
+        pivot = table.pivot_table(measure, "trial", "scene", how, sort=False)
+        print(f"\n{measure}, {how}\n{pivot.round(1).to_string()}")
 
 
 if __name__ == "__main__":

@@ -102,11 +102,8 @@ class Detector(nn.Module):
         return detector
 
     def encode(self, dates: Tensor) -> list[Tensor]:
-        return self.encoder(
-            imagenet(torch.cat([dates[:, band : band + 1] for band in self.rgb], 1)).contiguous(
-                memory_format=torch.channels_last
-            )
-        )
+        rgb = torch.cat([dates[:, band : band + 1] for band in self.rgb], 1)  # indexing by a list exports slowly
+        return self.encoder(imagenet(rgb).contiguous(memory_format=torch.channels_last))
 
     def forward(self, dates: Tensor) -> Tensor:
         return self.head(dates, self.encode(dates))

@@ -58,7 +58,7 @@ def learn(
     kind, sample, detector = trained.kind, trained.sample, trained.detector.cpu().eval()
     report(Progress("Saving the model", 0))
     pixel_size = source.pixel_size and source.pixel_size * kind.scale
-    card = Card(source.bands, source.rgb, kind.scale, pixel_size, threshold=0.5, min_pixels=kind.min_pixels)
+    card = Card(source.bands, source.rgb, kind.scale, pixel_size, 0.5, kind.min_pixels, kind.separation)
     weights = {name: tensor.contiguous().numpy() for name, tensor in detector.state_dict().items()}
     calibration = sample.pixels[:: 1 + len(sample.pixels) // CALIBRATION_TILES].cpu()
     model = Model(card, weights | export(detector, calibration))

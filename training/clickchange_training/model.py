@@ -29,6 +29,7 @@ class Card:
     pixel_size: float | None  # of a working pixel, in metres
     threshold: float
     min_pixels: float  # the smallest object, in working pixels
+    separation: float = 0.0  # how strongly neighbouring objects are kept apart
     architecture: str = ARCHITECTURE
     normalisation: str = NORMALISATION
     classes: tuple[str, ...] = ()

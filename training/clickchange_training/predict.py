@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clickchange_training.model import Model
+from clickchange_training.separation import separated
 from clickchange_training.source import Patch, PixelSource
 
 
@@ -26,12 +27,13 @@ class Predictor:
 
     def __init__(self, model: Model, source: PixelSource, device: str = "auto") -> None:
         self.scale = model.card.scale_for(source)
+        self._separation = model.card.separation
         self._network, self.notes = _network(model, device)
         self.tile, self.workers = self._network.tile, self._network.workers
 
     def __call__(self, patch: Patch) -> NDArray[np.float32]:
         """The probability of change. The patch's sides are multiples of 8."""
-        logits = self._network(np.stack([patch.before, patch.after]))
+        logits = separated(self._network(np.stack([patch.before, patch.after])), self._separation)
         return (0.5 + 0.5 * np.tanh(0.5 * logits)) * patch.valid
 
 

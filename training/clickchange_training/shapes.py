@@ -67,5 +67,5 @@ def contains(shape: Shape, points: NDArray[np.float64]) -> NDArray[np.bool_]:
     inside = np.zeros(len(points), bool)
     for ring in shape if near.any() else ():
         local = (ring - (box.x, box.y)).astype(np.float32)
-        inside[near] ^= [cv2.pointPolygonTest(local, (x - box.x, y - box.y), False) >= 0 for x, y in points[near]]
+        inside[near] ^= [cv2.pointPolygonTest(local, p, False) >= 0 for p in (points[near] - (box.x, box.y)).tolist()]
     return inside

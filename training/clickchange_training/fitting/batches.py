@@ -23,15 +23,23 @@ class Batches:
         self._clicked = Places(sample.emphasis * sample.changed, CELL, self._anywhere)
         self._found = Places((targets.labels > 0.8) * sample.valid, CELL, self._clicked)
         self._doubtful = Places(targets.doubt, CELL, self._anywhere)
-        self._rejected = Places(sample.emphasis * sample.rejected, CELL, self._doubtful)
+        self._rejected = Places(sample.emphasis * sample.rejected, CELL, self._anywhere)
 
     def draw(self, size: int) -> tuple[Tensor, Tensor, Tensor]:
         """`size` times a dozen pairs as the detector takes them, with their labels and weights."""
-        wanted = (self._clicked, 3), (self._found, 2), (self._doubtful, 1), (self._rejected, 1), (self._anywhere, 3)
-        parts = self._crops(*((places, size * count) for places, count in wanted)), self._unchanged(size * 2)
+        wanted = (self._clicked, 3), (self._found, 2), (self._doubtful, 1), (self._rejected, 2), (self._anywhere, 1)
+        parts = [self._crops(*((places, size * count) for places, count in wanted)), self._unchanged(size * 2)]
+        parts.append(self._undone(size) if self._kind.one_way else self._crops((self._anywhere, size)))
         pixels, maps = (torch.cat(part) for part in zip(*parts, strict=True))
         dates = self._recoloured(pixels).transpose(0, 1).flatten(0, 1)
         return dates.contiguous(memory_format=torch.channels_last), maps[:, 0].clamp(0, 1), maps[:, 1]
+
+    def _undone(self, count: int) -> Crops:
+        """Changes with their dates swapped, which teaches that a new house is not a demolished one."""
+        pixels, maps = self._crops((self._clicked, count))
+        maps[:, 1] *= 0.1 + 0.9 * maps[:, 0]  # the ground around may have changed the other way
+        maps[:, 0] = 0
+        return pixels.flip(1), maps
 
     def _unchanged(self, count: int) -> Crops:
         """One date twice, which teaches that an old house is not a new one.

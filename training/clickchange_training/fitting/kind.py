@@ -8,7 +8,8 @@ import numpy as np
 from clickchange_training.labels.objects import Clicked
 from clickchange_training.source import PixelSource
 
-WORKING_SIZES = (22, 40)  # how many working pixels across the smaller objects are made: in large scenes, in small ones
+# The smaller objects are made this many working pixels across: few in a large scene, for speed; more in a small one.
+SMALLEST, LARGEST = 22, 40
 SMALL_SCENE = 2e6  # pixels
 
 
@@ -23,7 +24,16 @@ class Kind:
     @property
     def min_pixels(self) -> float:
         """The smallest area worth a polygon, in working pixels. Ground comes in patches of every size."""
-        return max(self.mix(min(0.3 * self.small, 4), 0.4 * self.small), 2) ** 2
+        return max(self.mix(min(0.3 * self.small, 4), 0.45 * self.small), 2) ** 2
+
+    @property
+    def separation(self) -> float:
+        return self.mix(0, 3)
+
+    @property
+    def one_way(self) -> bool:
+        """Whether the clicked things all appeared, or all vanished."""
+        return self.shaped > 0.5 and abs(self.after - 0.5) > 0.4
 
     def mix(self, ground: float, things: float) -> float:
         """A value between the one that suits ground and the one that suits things."""
@@ -34,9 +44,7 @@ def kind_of(source: PixelSource, changes: Sequence[Clicked], scale: float | None
     """`scale` is the working scale, if an earlier model has settled it."""
     small, smaller, typical, larger = np.percentile([found.size for found in changes], (10, 30, 50, 70))
     if scale is None:
-        wanted = np.clip(
-            np.sqrt(np.prod(source.shape) / SMALL_SCENE), *(smaller / side for side in WORKING_SIZES[::-1])
-        )
+        wanted = np.clip(np.sqrt(np.prod(source.shape) / SMALL_SCENE), smaller / LARGEST, smaller / SMALLEST)
         scale = max(1.0, round(2 * float(wanted)) / 2)
     resolved = np.interp(larger, (5, 10), (0, 1))  # in pixels
     building_sized = np.interp(larger * (source.pixel_size or 0.5), (35, 65), (1, 0))  # in metres

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from math import exp
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -17,6 +18,7 @@ from clickchange_training.fitting.sample import Sample
 from clickchange_training.fitting.student import Student
 from clickchange_training.fitting.targets import Targets
 from clickchange_training.progress import Progress, Report
+from clickchange_training.separation import separated
 
 CHUNK = 4  # tiles at a time
 SHARE_OF_MOST = 0.68  # the probe gives an upper bound on how much changed; the truth is usually about this far below
@@ -36,13 +38,13 @@ class Fitted:
 def fit(detector: Detector, sample: Sample, kind: Kind, recipe: Recipe, *, continued: bool, report: Report) -> Fitted:
     """Train `detector` in place. If `continued`, it is an earlier model of this scene, and is the first teacher."""
     device = sample.pixels.device
-    described, predict = _look(detector, sample, report)
+    described, predict = _look(detector, sample, kind, report)
     scores, most = probe(sample, described)
     share = most * SHARE_OF_MOST
     if continued:
         earlier = predict(detector.head.eval())
-        share = _corrected_share(earlier, sample)
-    targets = Targets(sample, kind, scores, share)
+        share = _corrected_share(earlier, sample, kind)
+    targets = Targets(sample, kind, scores, share, continued)
     if continued:
         targets.refresh(earlier, 1)
     opinions, labels = [targets.hint.sigmoid()], [targets.labels]
@@ -63,7 +65,9 @@ def fit(detector: Detector, sample: Sample, kind: Kind, recipe: Recipe, *, conti
 
 
 @torch.no_grad()
-def _look(detector: Detector, sample: Sample, report: Report) -> tuple[Tensor, Callable[[nn.Module], Tensor]]:
+def _look(
+    detector: Detector, sample: Sample, kind: Kind, report: Report
+) -> tuple[Tensor, Callable[[nn.Module], Tensor]]:
     """Encode the sample once. Gives the probe's view of it, and a function that runs a head over all of it."""
     device = sample.pixels.device
     chunks, described = [], []
@@ -78,12 +82,14 @@ def _look(detector: Detector, sample: Sample, report: Report) -> tuple[Tensor, C
     @torch.no_grad()
     def predict(head: nn.Module) -> Tensor:
         with mixed_precision(device):
-            return torch.cat([head(dates, [level.float() for level in features]) for dates, features in chunks]).float()
+            logits = torch.cat([head(dates, [level.float() for level in features]) for dates, features in chunks])
+        apart = [separated(tile, kind.separation) for tile in logits.float().cpu().numpy()]
+        return torch.from_numpy(np.stack(apart)).to(device)
 
     return torch.cat(described), predict
 
 
-def _corrected_share(logits: Tensor, sample: Sample) -> float:
+def _corrected_share(logits: Tensor, sample: Sample, kind: Kind) -> float:
     """The share that the earlier model found, moved by whether the corrections mostly add or mostly remove.
 
     Corrections are the hardest places, not a fair draw, so the probe's own estimate would be far too high.
@@ -92,4 +98,4 @@ def _corrected_share(logits: Tensor, sample: Sample) -> float:
     missed = len(sample.owner[at_clicks & (sample.changed > 0.5) & (logits < -1)].unique())
     false = len(sample.owner[at_clicks & (sample.rejected > 0.5) & found].unique())
     share = float(found[sample.scattered > 0].float().mean())
-    return min(max(share, 1e-3) * exp(0.25 * (missed - false) / (missed + false + 2)), 0.95)
+    return min(max(share, 1e-3) * exp(kind.mix(0.25, 0.1) * (missed - false) / (missed + false + 2)), 0.95)

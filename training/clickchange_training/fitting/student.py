@@ -16,13 +16,14 @@ from clickchange_training.fitting.loss import change_loss
 from clickchange_training.fitting.recipe import Recipe
 
 LEARNING_RATE = 0.006
+BATCH_SIZES = {"cpu": 1, "mps": 2, "cuda": 4}  # in dozens of pairs
 Batch = tuple[Tensor, list[Tensor], Tensor, Tensor]
 
 
 class Student:
     def __init__(self, detector: Detector, recipe: Recipe, device: torch.device) -> None:
         self.step = 0
-        self.batch_size = 4 if device.type == "cuda" else 1
+        self.batch_size = BATCH_SIZES[device.type]
         self._detector, self._recipe, self._device = detector, recipe, device
         # The paper's 0.996 suits thousands of steps; here the teacher remembers a twentieth of the schedule.
         decay = max(1 - 20 / recipe.steps, 0) if recipe.moving_average else 0

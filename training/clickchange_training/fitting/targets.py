@@ -37,7 +37,8 @@ class Targets:
     starts as a faint "no", which the clicked objects outweigh wherever it looks like them.
     """
 
-    def __init__(self, sample: Sample, kind: Kind, scores: Tensor, share: float) -> None:
+    def __init__(self, sample: Sample, kind: Kind, scores: Tensor, share: float, continued: bool) -> None:
+        self._continued = continued
         self._sample, self._kind, self._share = sample, kind, share
         self._scattered = sample.scattered > 0
         self.hint = 2 * (scores - _cut(scores, self._scattered, share))
@@ -67,13 +68,14 @@ class Targets:
         if not around.any():
             return 0.0
         outlined = float((self._given[around] > 0.5).float().mean())
-        as_outlined = float(_cut(logits, around, 0.97 * outlined).clamp(-2, 2))
+        as_outlined = float(_cut(logits, around, 0.94 * outlined).clamp(-2, 2))
         if bool((self._sample.complete > 0).all()):
             return as_outlined
-        as_outlined -= self._by_heart(logits, as_outlined) if self._kind.shaped else 0.0
         own = float((logits[self._scattered] > 0).float().mean())
         as_estimated = float(_cut(logits, self._scattered, self._share**0.7 * max(own, 1e-4) ** 0.3))
-        return self._kind.mix(as_estimated, as_outlined)
+        if self._continued:  # corrections are odd objects; the earlier model's share steadies what they say
+            return self._kind.mix(as_estimated, (as_estimated + as_outlined) / 2)
+        return self._kind.mix(as_estimated, as_outlined - self._by_heart(logits, as_outlined))
 
     def _by_heart(self, logits: Tensor, cut: float) -> float:
         """How far to lower the cut for a network that knows the clicked objects by heart.
@@ -90,7 +92,7 @@ class Targets:
         if not 0 < 2 * clicked.sum() < others.sum():
             return 0.0
         gap = np.median(peaks[clicked]) - np.median(peaks[others])
-        return float(np.clip(0.6 * (gap - 3.5), 0, 2.5))
+        return float(np.clip(1.3 * (gap - 4.2), 0, 3.5))
 
     def refresh(self, logits: Tensor, rate: float) -> None:
         """Move the labels a fraction `rate` of the way to a teacher's calibrated logits."""

@@ -29,7 +29,6 @@ class Candidate:
     size: float  # the side of a square of the same area, in native pixels
     cut_off: bool  # it runs out of the window
     confidence: float
-    solidity: float  # the share of its convex hull that it fills
     evidence: float  # the log-odds that it is the changed object, before other clicks are consulted
 
     @property
@@ -120,4 +119,4 @@ class Window:
         evidence -= 0.8 * cut_off + 0.2 * blur + 2 * area / max(self.patch.valid.sum(), area)
         shape = shapes.trace(mask, self.box, self.scale)
         size = float(np.sqrt(area) * self.scale)
-        return Candidate(shape, date, self.scale, size, cut_off, confidence, solidity, float(evidence))
+        return Candidate(shape, date, self.scale, size, cut_off, confidence, float(evidence))

@@ -33,8 +33,6 @@ class Previewer:
         scale = max(max(box.width, box.height) / SIDE, CLOSEST_SCALE)
         square = Box.around((box.x + box.width / 2) / scale, (box.y + box.height / 2) / scale, SIDE)
         window = Window(source, self._sam, square, scale)
-        for date in DATES:
-            window.candidates(
-                [((square.x + SIDE / 2) * scale, (square.y + SIDE / 2) * scale, True)], date
-            )  # fills its caches
-        return View(box, window)
+        view = View(box, window)
+        view.candidates([(box.x + box.width / 2, box.y + box.height / 2, True)])  # the first prompt does the encoding
+        return view

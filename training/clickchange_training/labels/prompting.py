@@ -46,7 +46,7 @@ def prompt(
 
 
 def _pack(candidates: Sequence[Candidate]) -> cache.Arrays:
-    facts = [(len(c.shape), c.size, c.cut_off, c.confidence, c.solidity, c.evidence) for c in candidates]
+    facts = [(len(c.shape), c.size, c.cut_off, c.confidence, c.evidence) for c in candidates]
     rings = {f"{i}.{j}": ring for i, candidate in enumerate(candidates) for j, ring in enumerate(candidate.shape)}
     return {"facts": np.array(facts, float), **rings}
 
