@@ -52,9 +52,7 @@ class Head(nn.Module):
     @torch.no_grad()
     def lower(self, offset: float) -> None:
         """Subtract `offset` from all logits."""
-        for parameter in self.change.parameters():
-            if parameter.dim() == 1:
-                parameter -= offset
+        self.change.get_parameter("bias").sub_(offset)
 
     def forward(self, dates: Tensor, features: list[Tensor]) -> Tensor:
         coarser: list[Tensor] = []
@@ -81,7 +79,7 @@ class Detector(nn.Module):
         super().__init__()
         self.rgb = list(rgb)
         self.encoder = timm.create_model("resnet18", features_only=True, out_indices=range(len(CHANNELS)))
-        del self.encoder.layer2[1]  # a quarter of the time, and no gain in accuracy
+        delattr(self.encoder.get_submodule("layer2"), "1")  # a quarter of the time, for little accuracy
         self.encoder.requires_grad_(False).eval()
         self.head = Head(bands)
 
@@ -100,6 +98,10 @@ class Detector(nn.Module):
         except (KeyError, RuntimeError) as error:
             raise InputError("The model's weights don't fit its architecture; train a new model.") from error
         return detector
+
+    def on(self, device: torch.device) -> "Detector":
+        """Move to a device, in the layout that its convolutions are fastest in, ready to predict."""
+        return self.to(device).to(memory_format=torch.channels_last).eval()
 
     def encode(self, dates: Tensor) -> list[Tensor]:
         rgb = torch.cat([dates[:, band : band + 1] for band in self.rgb], 1)  # indexing by a list exports slowly

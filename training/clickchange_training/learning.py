@@ -93,7 +93,7 @@ def train(
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         detector = Detector.of(start) if start else Detector.pretrained(len(source.bands), source.rgb)
-        detector.to(device, memory_format=torch.channels_last).eval()
+        detector.on(device)
         continued = start is not None and _knows(detector, source, changes, kind.scale, device)
         recipe = recipe or recipe_for(kind, len(changes), steps, continued)
         fitted = fit(detector, sample, kind, recipe, continued=continued, report=report)

@@ -73,7 +73,8 @@ class Model:
                 if about["format_version"] > FORMAT_VERSION:
                     raise InputError(f"{path} was made by a newer ClickChange; upgrade ClickChange to use it.")
                 weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
-            card = Card(**{name: tuple(v) if isinstance(v, list) else v for name, v in about["card"].items()})
+            fields = about["card"]
+            card = Card(**fields | {name: tuple(fields[name]) for name in ("bands", "rgb", "classes")})
             model, digest = cls(card, weights), about["digest"]
         except OSError as error:
             raise InputError(f"The model {path} can't be read; check that the path names a model file.") from error

@@ -23,7 +23,7 @@ def burn(shape: Shape, box: Box, scale: float) -> NDArray[np.float32]:
     fine = np.zeros((box.height * FINE, box.width * FINE), np.uint8)
     rings = [np.rint(((ring / scale - (box.x, box.y)) * FINE - 0.5) * 2**BITS).astype(np.int32) for ring in shape]
     cv2.fillPoly(fine, rings, 255, shift=BITS)
-    return cv2.resize(fine, (box.width, box.height), interpolation=cv2.INTER_AREA).astype(np.float32) / 255
+    return cv2.resize(fine, (box.width, box.height), interpolation=cv2.INTER_AREA) / np.float32(255)
 
 
 def grid_around(shape: Shape, side: int = 64) -> tuple[Box, float]:

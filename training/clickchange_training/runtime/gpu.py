@@ -17,7 +17,7 @@ class TorchNetwork:
 
     def __init__(self, model: Model, device: torch.device) -> None:
         self._device = device
-        self._detector = Detector.of(model).to(device, memory_format=torch.channels_last).eval()
+        self._detector = Detector.of(model).on(device)
 
     @torch.inference_mode()
     def __call__(self, dates: NDArray[np.float32]) -> NDArray[np.float32]:
