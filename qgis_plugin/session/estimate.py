@@ -1,11 +1,11 @@
-"""How long a job will take: a two-core laptop's time, scaled by how this machine did on its last such job."""
+"""How long a job will take: a two-core machine's time, scaled by how this machine did on its last such job."""
 
 from __future__ import annotations
 
 from qgis.core import QgsSettings
 
-_FIXED_SECONDS = {"learn": 100.0, "improve": 20.0, "apply": 8.0}
-_SECONDS_PER_MEGAPIXEL = 0.5
+_FIXED_SECONDS = {"learn": 50.0, "improve": 20.0, "apply": 3.0}
+_SECONDS_PER_MEGAPIXEL = 0.2
 
 
 def estimate(kind: str, megapixels: float) -> float:

@@ -14,6 +14,7 @@ from ..backend.errors import InputError
 from ..backend.inputs import Preparation
 from ..backend.worker import Worker
 from ..work.geometry import valid_polygon
+from ..work.schema import OUTLINES
 from .pair import Pair
 from .session import Session
 
@@ -43,7 +44,7 @@ class Preview(QObject):
         self._preparation: Preparation | None = None
         self._forget()
         session.closing.connect(self.stop)
-        session.switched.connect(self._watch_bands)
+        session.switched.connect(self._watch_pair)
 
     def _forget(self) -> None:
         self.working = False  # on the imagery or on a view
@@ -51,6 +52,7 @@ class Preview(QObject):
         self._params: dict[str, Any] | None = None
         self._view: tuple[Any, QgsRectangle] | None = None
         self._wanted: QgsRectangle | None = None
+        self._areas: list[float] | None = None
         self._asking = False
         self._questions: deque[tuple[Sequence[Prompt], Answer]] = deque()
         self._hover: tuple[Sequence[Prompt], Answer] | None = None
@@ -153,10 +155,22 @@ class Preview(QObject):
 
         self._asking = True
         points = [[point.x(), point.y(), include] for point, include in prompts]
-        call = self.worker.call("preview.outline", {"view": self._view[0], "points": points})
+        call = self.worker.call("preview.outline", {"view": self._view[0], "points": points, "areas": self._accepted()})
         call.finished.connect(answered)
         call.failed.connect(self._fail)
         call.dropped.connect(self._forget)
+
+    def _accepted(self) -> list[float]:
+        """The areas of the latest outlines of changes. Outlines of such a size are offered first."""
+        if self._areas is None and (pair := self._session.pair):
+            latest = pair.work.rows(
+                OUTLINES, "fid IN (SELECT fid FROM outlines WHERE change ORDER BY fid DESC LIMIT 30)"
+            )
+            self._areas = [area for outline in latest if (area := outline.geometry.area()) > 0]
+        return self._areas or []
+
+    def _edited(self) -> None:
+        self._areas = None
 
     def _fail(self, message: str) -> None:
         self._forget()
@@ -171,8 +185,9 @@ class Preview(QObject):
         self.failed = not was_idle
         self.changed.emit()
 
-    def _watch_bands(self) -> None:
+    def _watch_pair(self) -> None:
         if pair := self._session.pair:
+            pair.edited.connect(self._edited)
             for layer in (pair.before, pair.after):
                 layer.rendererChanged.connect(self._restyled)
 

@@ -8,7 +8,7 @@ from clickchange_training.labels.candidates import Candidate
 from clickchange_training.labels.objects import find_objects
 from clickchange_training.labels.outlining import outline_clicks
 from clickchange_training.labels.preview import Previewer
-from clickchange_training.labels.ranking import rank
+from clickchange_training.labels.ranking import like, rank
 from clickchange_training.progress import silent
 from clickchange_training.source import Box
 from clickchange_training.supervision import Click, Supervision
@@ -63,6 +63,12 @@ def test_agreement_on_size_outvotes_one_clicks_evidence():
     groups = [[candidate(click, 30, 2), candidate(click, 200, 2.5 if click.x == 0 else 0)] for click in clicks]
     assert rank(clicks[:1], groups[:1], clicks)[0].argmax() == 1
     assert rank(clicks, groups, clicks)[0].argmax() == 0
+
+
+def test_the_preview_prefers_the_size_of_accepted_outlines():
+    group = [candidate(Click(0, 0), 30, 2), candidate(Click(0, 0), 12, 2.5)]
+    assert like(group, [])[0].size == 12
+    assert like(group, [28, 33])[0].size == 30
 
 
 def test_an_outline_does_not_swallow_a_rejection():

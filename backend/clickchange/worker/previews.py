@@ -10,7 +10,7 @@ from typing import Any
 
 import shapely
 from affine import Affine
-from pydantic import BaseModel
+from pydantic import BaseModel, PositiveFloat
 from pyproj import Transformer
 from pyproj.exceptions import ProjError
 
@@ -32,6 +32,7 @@ class _EncodeParams(BaseModel):
 class _OutlineParams(BaseModel):
     view: str
     points: list[tuple[float, float, bool]]
+    areas: list[PositiveFloat] = []  # of the outlines accepted so far, in the units of the view's CRS
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,9 @@ class Previews:
             view, frame = self._views[asked.view]
         pixels = [(*frame.pixel(x, y), include) for x, y, include in asked.points]
         points = [(x, y, include) for x, y, include in pixels if view.box.holds(x, y)]
-        found = view.candidates(points)
+        pixel = shapely.box(view.box.x, view.box.y, view.box.x + 1, view.box.y + 1)
+        pixel_area = shapely.transform(pixel, frame.place, interleaved=False).area
+        found = view.candidates(points, [math.sqrt(area / pixel_area) for area in asked.areas])
         shapes = [(from_shape(candidate.shape), candidate) for candidate in found]
         return {
             "candidates": [

@@ -52,7 +52,7 @@ def draw_sample(
 ) -> Sample:
     boxes: list[Box] = []
     # Rejections first: among thousands of accepted polygons, a few of them must not be crowded out.
-    shuffled = [objects[i].click for i in rng.permutation(len(objects)).tolist()]
+    shuffled = [objects[int(i)].click for i in rng.permutation(len(objects))]
     for click in [click for click in shuffled if not click.change][: CLICKED_TILES // 2] + shuffled:
         x, y = click.x / scale, click.y / scale
         if len(boxes) < CLICKED_TILES and not any(box.grown(-TILE // 8).holds(x, y) for box in boxes):

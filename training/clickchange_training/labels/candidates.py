@@ -16,6 +16,8 @@ from clickchange_training.source import Box, PixelSource
 from clickchange_training.supervision import Shape
 
 Point = tuple[float, float, bool]  # x, y and whether the outline is to include it
+Mask = NDArray[np.bool_]
+Crop = tuple[slice, slice]
 Date = Literal["before", "after"]
 DATES: tuple[Date, ...] = ("before", "after")
 CLEAREST_SIZE = 30  # SAM2's outlines are best on objects about this many of its pixels across
@@ -36,7 +38,7 @@ class Candidate:
         return float(1 / (1 + np.exp(2 - self.evidence)))
 
 
-def _connected(mask: NDArray[np.bool_], points: NDArray[np.float64]) -> NDArray[np.bool_]:
+def _connected(mask: Mask, points: NDArray[np.float64]) -> Mask:
     return np.logical_or.reduce([shapes.part_at(mask, x, y) for x, y in points])
 
 
@@ -82,19 +84,24 @@ class Window:
         """Three outlines on one date. Each is connected to a point that it is to include."""
         local = np.array([point[:2] for point in points]) / self.scale - (self.box.x, self.box.y)
         include = np.array([point[2] for point in points])
-        found = []
+        whole, found = Box(0, 0, self.box.width, self.box.height), []
         for logits, confidence in zip(*self.sam.decode(self.embedding(date), local, include), strict=True):
             mask = (cv2.resize(logits, (self.box.width, self.box.height)) > 0) & self.patch.valid
-            mask = self._without_shadow(_connected(mask, local[include]), date, local[include])
-            found.append(self._judge(mask, date, float(confidence)))
+            mask = _connected(mask, local[include])
+            part = (
+                Box(*cv2.boundingRect(mask.view(np.uint8))).grown(16).clipped(whole)
+            )  # the rest need not be looked at
+            crop = part.within(whole)
+            mask = self._without_shadow(mask[crop], crop, date, local[include] - (part.x, part.y))
+            found.append(self._judge(mask, crop, date, float(confidence)))
         return found
 
-    def _without_shadow(self, mask: NDArray[np.bool_], date: Date, points: NDArray[np.float64]) -> NDArray[np.bool_]:
+    def _without_shadow(self, mask: Mask, crop: Crop, date: Date, points: NDArray[np.float64]) -> Mask:
         """SAM2 often takes in an object's cast shadow. An object that is itself dark, such as water, is left alone."""
-        brightness, darkest = self.brightness[date]
+        brightness, darkest = self.brightness[date][0][crop], self.brightness[date][1]
         lit = np.percentile(brightness[mask], 70) - darkest
         shadow = brightness < darkest + 0.27 * lit
-        columns, rows = points.astype(int).clip(0, len(mask) - 1).T
+        columns, rows = points.astype(int).clip(0, np.array(mask.shape[::-1]) - 1).T
         if lit < 0.16 or shadow[rows, columns].any():
             return mask
         disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (min(max(3, int(np.sqrt(mask.sum()) / 7) | 1), 15),) * 2)
@@ -104,19 +111,21 @@ class Window:
         rest = cv2.morphologyEx((mask & ~shadow).astype(np.uint8), cv2.MORPH_OPEN, disc) > 0
         return mask & binary_fill_holes(_connected(rest, points))
 
-    def _judge(self, mask: NDArray[np.bool_], date: Date, confidence: float) -> Candidate:
+    def _judge(self, mask: Mask, crop: Crop, date: Date, confidence: float) -> Candidate:
         """Weigh a mask. The weights were fitted on clicks in aerial and satellite scenes; see docs/methods.md."""
         pixels = mask.astype(np.uint8)
         area = int(mask.sum())
-        ring = (cv2.dilate(pixels, np.ones((9, 9), np.uint8)) > 0) & ~mask & self.patch.valid
-        inside = float(self.response[mask].mean())
-        contrast = inside - float(self.response[ring].mean()) if ring.any() else 0.0
+        ring = (cv2.dilate(pixels, np.ones((9, 9), np.uint8)) > 0) & ~mask & self.patch.valid[crop]
+        inside = float(self.response[crop][mask].mean())
+        contrast = inside - float(self.response[crop][ring].mean()) if ring.any() else 0.0
         hull = cv2.convexHull(cv2.findNonZero(pixels))
         solidity = area / (cv2.contourArea(hull) + cv2.arcLength(hull, True) / 2 + 1)
         cut_off = bool(mask[[0, -1]].any() or mask[:, [0, -1]].any())
         blur = abs(np.log2(np.sqrt(area) / CLEAREST_SIZE))
         evidence = 0.9 * confidence + 0.6 * inside + 2 * contrast + 1.8 * solidity
-        evidence -= 0.8 * cut_off + 0.2 * blur + 2 * area / max(self.patch.valid.sum(), area)
-        shape = shapes.trace(mask, self.box, self.scale)
+        evidence -= 0.8 * cut_off + 0.2 * blur + 2 * area / max(np.count_nonzero(self.patch.valid), area)
+        shape = shapes.trace(
+            mask, Box(self.box.x + crop[1].start, self.box.y + crop[0].start, *mask.shape[::-1]), self.scale
+        )
         size = float(np.sqrt(area) * self.scale)
         return Candidate(shape, date, self.scale, size, cut_off, confidence, float(evidence))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from clickchange_training.devices import choose_device
 from clickchange_training.labels.candidates import DATES, Candidate, Point, Window
+from clickchange_training.labels.ranking import like
 from clickchange_training.labels.sam import load_sam
 from clickchange_training.source import Box, PixelSource
 
@@ -16,12 +17,12 @@ class View:
         self.box = box
         self._window = window
 
-    def candidates(self, points: Sequence[Point]) -> list[Candidate]:
-        """The outlines that these points could mean, best first."""
+    def candidates(self, points: Sequence[Point], sizes: Sequence[float] = ()) -> list[Candidate]:
+        """The outlines that these points could mean, best first. `sizes` are those of earlier outlines, in pixels."""
         if not any(include for _, _, include in points):
             return []
         found = [candidate for date in DATES for candidate in self._window.candidates(points, date)]
-        return sorted(found, key=lambda candidate: -candidate.evidence)
+        return like(found, sizes)
 
 
 class Previewer:

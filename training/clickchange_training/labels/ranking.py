@@ -46,8 +46,23 @@ def rank(
         votes = np.concatenate([softmax(group) for group in np.split(scores, splits)]) / len(clicks)
         by_size = gaussian_filter1d(np.bincount(sizes, votes), spread, mode="constant") * spread * np.sqrt(2 * np.pi)
         by_date = np.bincount(dates, votes)
-        scores = own + 0.85 * np.log(by_size[sizes] + 0.02) + np.log(by_date[dates] + 0.05)
+        scores = own + _gain(by_size[sizes]) + np.log(by_date[dates] + 0.05)
     return [softmax(2 * group) for group in np.split(scores, splits)]
+
+
+def like(candidates: Sequence[Candidate], sizes: Sequence[float]) -> list[Candidate]:
+    """The candidates, best first, given the sizes of the outlines that the user has accepted so far."""
+
+    def score(candidate: Candidate) -> float:
+        octaves = np.log2(np.array(sizes) / candidate.size)
+        votes = np.exp(-0.5 * (octaves / SIZE_TOLERANCE) ** 2).sum() + 0.5  # one doubter, so that few say little
+        return candidate.evidence + float(_gain(votes / (len(sizes) + 1)))
+
+    return sorted(candidates, key=score, reverse=True)
+
+
+def _gain(share_of_votes: NDArray[np.float64]) -> NDArray[np.float64]:
+    return 0.85 * np.log(share_of_votes + 0.02)
 
 
 def _swallowing(candidate: Candidate, click: Click, places: NDArray[np.float64], changes: NDArray[np.bool_]) -> float:
