@@ -21,6 +21,9 @@ def export(detector: nn.Module, calibration: Tensor) -> dict[str, np.ndarray]:
     with warnings.catch_warnings(action="ignore"):  # about torch.jit, which OpenVINO traces with
         graph = ov.convert_model(detector, example_input=calibration[0], input=[2, calibration.shape[2], -1, -1])
     _quantise(graph, calibration.numpy())
+    # The given names hold a counter, which would give equal models different digests.
+    for index, node in enumerate([graph, *graph.get_ordered_ops()]):
+        node.set_friendly_name(str(index))
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "graph.xml")
         ov.save_model(graph, path, compress_to_fp16=False)
