@@ -1,6 +1,7 @@
 """The point-supervised paper's setting, with every object clicked: its headline figures, and its ablations.
 
-    python benchmarks/ablation.py SCENES whole       `label` on levir-a; `train --complete` on levir-b, applied to it
+    python benchmarks/ablation.py SCENES label       `label` on levir-a
+    python benchmarks/ablation.py SCENES transfer    `train --complete` on levir-b, and `detect` on levir-a
     python benchmarks/ablation.py SCENES parts       each part of the method, on a crop
 
 `parts` trains on the lower left quarter of levir-a and tests on the lower right quarter.
@@ -42,14 +43,18 @@ VARIANTS = {
 }
 
 
-def whole(scenes, folder):
+def label(scenes, folder):
+    scene, outlines = Scene(scenes / "levir-a"), folder / "outlines.geojson"
+    clickchange.label(*scene.pair, points=scene.clicks("all"), output=outlines)
+    print(scene.score(outlines))
+
+
+def transfer(scenes, folder):
     a, b = Scene(scenes / "levir-a"), Scene(scenes / "levir-b")
-    outlines, model, changes = folder / "outlines.geojson", folder / "model.safetensors", folder / "changes.gpkg"
-    seconds = clickchange.label(*a.pair, points=a.clicks("all"), output=outlines).seconds
-    print(f"label, {seconds:.0f} s:", a.score(outlines), flush=True)
-    seconds = clickchange.train(*b.pair, points=b.clicks("all"), complete=True, output=model).seconds
+    model, changes = folder / "model.safetensors", folder / "changes.gpkg"
+    clickchange.train(*b.pair, points=b.clicks("all"), complete=True, output=model)
     clickchange.detect(*a.pair, model=model, output=changes)
-    print(f"train, {seconds:.0f} s, and detect:", a.score(changes))
+    print(a.score(changes))
 
 
 def f1(found, truth):
@@ -98,10 +103,10 @@ def parts(scenes, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("scenes", type=Path)
-    parser.add_argument("what", choices=["whole", "parts"])
+    parser.add_argument("what", choices=["label", "transfer", "parts"])
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        {"whole": whole, "parts": parts}[options.what](options.scenes, Path(folder))
+        {"label": label, "transfer": transfer, "parts": parts}[options.what](options.scenes, Path(folder))
 
 
 if __name__ == "__main__":

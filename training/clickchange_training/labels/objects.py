@@ -1,6 +1,6 @@
 """From clicks to soft labels: SAM2 is asked at the zooms that suit the objects, and its best answers are fused."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,7 +16,8 @@ from clickchange_training.progress import Progress, Report
 from clickchange_training.source import Box, PixelSource
 from clickchange_training.supervision import Click, Outline, Shape
 
-FIRST_LOOK, SECOND_LOOKS = 28, (32, 22)  # how many of SAM2's pixels across an object is made to be
+# How many of SAM2's pixels across an object is made to be, at each look.
+FIRST_LOOK, SECOND_LOOKS, WIDE_LOOK = 28, (32, 22), 6
 AGREED = 0.35  # the share of the weight that puts a pixel in the outline; SAM2 more often misses a wing than adds one
 PILOT_CLICKS = 6  # these are tried at every zoom, to find the zooms that the rest need
 FUSED = 8
@@ -94,6 +95,8 @@ def find_objects(
         for size in SECOND_LOOKS
     )
 
+    found |= {click: [whole] for click, whole in _outsized(source, likeliest(changes), device)}
+
     chosen = ranked(bare) | ranked(changes)  # rejections hear the changes' votes, but have no say on them
     if not ranking:
         chosen = {c: np.eye(len(found[c]))[np.argmax([each.confidence for each in found[c]])] for c in bare}
@@ -103,6 +106,22 @@ def find_objects(
         _fuse(click, found[click], chosen[click]) if click.outline is None else Clicked(click, ((click.outline, 1.0),))
         for click in clicks
     ]
+
+
+def _outsized(
+    source: PixelSource, bests: dict[Click, Candidate], device: torch.device
+) -> Iterator[tuple[Click, Candidate]]:
+    """Objects far larger than the rest, like a warehouse among houses, to which the votes on size don't apply.
+
+    At the others' zoom they show only as poor fragments, and a wider look finds them clearly.
+    """
+    usual = np.median([best.evidence for best in bests.values()] or 0)
+    poor = {click: best for click, best in bests.items() if best.evidence < usual - 0.7}
+    questions = [Question(click, _rung(best.size / WIDE_LOOK), best.date) for click, best in poor.items()]
+    for question, candidates in prompt(source, questions, device):
+        whole = max(candidates, key=lambda candidate: candidate.evidence)
+        if whole.evidence > usual + 0.2 and whole.size > 3 * poor[question.click].size:
+            yield question.click, whole
 
 
 def _rung(scale: float) -> float:
