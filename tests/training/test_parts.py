@@ -4,7 +4,7 @@ import torch
 
 from clickchange_training.devices import choose_device
 from clickchange_training.fitting.loss import certainty, change_loss
-from clickchange_training.separation import separated
+from clickchange_training.separation import separated_whole
 
 
 def test_certainty_is_the_papers_weight():
@@ -19,10 +19,11 @@ def test_an_unsure_pixel_teaches_nothing():
     assert logits.grad.flatten().sign().tolist() == [1, 0, -1]
 
 
-def test_a_dip_between_neighbours_becomes_a_gap():
+def test_only_a_dip_between_neighbours_becomes_a_gap():
     logits = np.full((20, 30), -5, "float32")
     logits[5:15, 4:26], logits[5:15, 14:16] = 5, 2
-    apart = separated(logits, 3) > 0
+    logits[9:11, 8:10] = 2  # a dip inside one object makes no hole
+    apart = separated_whole(logits, 3) > 0
     assert not apart[:, 14:16].any()
     assert apart.sum() == 200
 

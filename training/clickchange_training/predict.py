@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clickchange_training.model import Model
-from clickchange_training.separation import separated
+from clickchange_training.separation import separated_whole
 from clickchange_training.source import Patch, PixelSource
 
 
@@ -33,7 +33,7 @@ class Predictor:
 
     def __call__(self, patch: Patch) -> NDArray[np.float32]:
         """The probability of change. The patch's sides are multiples of 8."""
-        logits = separated(self._network(np.stack([patch.before, patch.after])), self._separation)
+        logits = separated_whole(self._network(np.stack([patch.before, patch.after])), self._separation)
         return (0.5 + 0.5 * np.tanh(0.5 * logits)) * patch.valid
 
 

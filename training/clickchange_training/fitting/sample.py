@@ -65,7 +65,7 @@ def draw_sample(
     maps = []
     for box, patch in tiles:
         touching = (extents[:, :2] < (box.right, box.bottom)).all(1) & (extents[:, 2:] > (box.x, box.y)).all(1)
-        masks = _masks({int(i): objects[i] for i in np.flatnonzero(touching)}, box, scale)
+        masks = _masks({index: objects[index] for index in map(int, np.flatnonzero(touching))}, box, scale)
         maps.append([patch.valid, _complete(supervision, box, scale), *masks])
     pixels = np.array([(patch.before, patch.after) for _, patch in tiles])
     layers = (torch.from_numpy(array).to(device) for array in (pixels, *np.array(maps, np.float32).swapaxes(0, 1)))

@@ -123,7 +123,7 @@ class Window:
         cut_off = bool(mask[[0, -1]].any() or mask[:, [0, -1]].any())
         blur = abs(np.log2(np.sqrt(area) / CLEAREST_SIZE))
         evidence = 0.9 * confidence + 0.6 * inside + 2 * contrast + 1.8 * solidity
-        evidence -= 0.8 * cut_off + 0.2 * blur + 2 * area / max(np.count_nonzero(self.patch.valid), area)
+        evidence -= 0.8 * cut_off + 0.2 * blur + 2 * area / max(int(np.count_nonzero(self.patch.valid)), area)
         shape = shapes.trace(
             mask, Box(self.box.x + crop[1].start, self.box.y + crop[0].start, *mask.shape[::-1]), self.scale
         )
