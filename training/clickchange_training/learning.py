@@ -9,7 +9,7 @@ import torch
 from clickchange_training.detector import Detector
 from clickchange_training.devices import choose_device
 from clickchange_training.errors import InputError
-from clickchange_training.fitting.kind import ENOUGH_CLICKS, Kind, kind_of
+from clickchange_training.fitting.kind import Kind, kind_of
 from clickchange_training.fitting.recipe import Recipe, recipe_for
 from clickchange_training.fitting.sample import TILE, Sample, draw_sample
 from clickchange_training.fitting.stages import Fitted, fit
@@ -20,6 +20,7 @@ from clickchange_training.progress import Progress, Report, silent
 from clickchange_training.source import Box, PixelSource
 from clickchange_training.supervision import Outline, Supervision
 
+FEW_CLICKS = 8
 CALIBRATION_TILES = 24
 
 
@@ -63,7 +64,7 @@ def learn(
     model = Model(card, weights | export(detector, calibration))
     report(Progress("Saving the model", 1))
 
-    if (changes := sum(click.change for click in supervision.clicks)) < ENOUGH_CLICKS:
+    if (changes := sum(click.change for click in supervision.clicks)) < FEW_CLICKS:
         counted = "one change was" if changes == 1 else f"{changes} changes were"
         notes = [*notes, f"Only {counted} clicked; more would help, and about 20 work well."]
     suggestions = suggest(sample, kind, trained.fitted, supervision.clicks)

@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+import time
 
 import distributed
 import pytest
@@ -25,9 +26,12 @@ def test_a_cluster_gives_the_local_polygons_though_a_worker_is_killed(strip, tmp
                 os.kill(killed[0].pid, signal.SIGKILL)
 
         strip.detect(tmp_path / "c.gpkg", scheduler=cluster.scheduler_address, progress=kill_a_busy_worker)
+        deadline = time.monotonic() + 60  # the job may end before the cluster has noticed the death
+        while killed[0].is_alive() and time.monotonic() < deadline:
+            time.sleep(0.05)
         assert not killed[0].is_alive()
-        with cluster.get_client() as client:
-            transfers = client.run(lambda dask_worker: len(dask_worker.transfer_incoming_log))
+        with cluster.get_client() as client:  # the dead worker may still be listed, and can't answer
+            transfers = client.run(lambda dask_worker: len(dask_worker.transfer_incoming_log), on_error="ignore")
     assert max(transfers.values()) <= 1  # the model is all that workers fetch
     assert read_changes(tmp_path / "c.gpkg").equals(strip.expected)
 

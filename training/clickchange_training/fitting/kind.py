@@ -10,7 +10,6 @@ from clickchange_training.source import PixelSource
 
 # The smaller objects are made this many working pixels across: few in a large scene, for speed; more in a small one.
 SMALLEST, LARGEST = 22, 40
-ENOUGH_CLICKS = 8
 SMALL_SCENE = 2e6  # pixels
 
 
@@ -21,7 +20,6 @@ class Kind:
     typical: float  # the size of the middling ones
     shaped: float  # 1 for things like buildings, known by their shape; 0 for ground like a flood, known by its colour
     after: float  # the share of the objects that show on the later date
-    plenty: float  # 1 with enough clicks; less with so few that a network would soon know them by heart
 
     @property
     def min_pixels(self) -> float:
@@ -54,6 +52,4 @@ def kind_of(source: PixelSource, changes: Sequence[Clicked], scale: float | None
     # Larger things count too if they stand out so sharply that SAM2 is sure of them.
     crisp = np.interp(np.mean([found.score for found in changes]), (0.69, 0.76), (0, 1))
     shaped = float(resolved * max(building_sized, crisp))
-    return Kind(
-        scale, float(small / scale), float(typical / scale), shaped, after, min(len(changes) / ENOUGH_CLICKS, 1)
-    )
+    return Kind(scale, float(small / scale), float(typical / scale), shaped, after)

@@ -23,4 +23,4 @@ def recipe_for(kind: Kind, changes: int, steps: int | None, continued: bool) -> 
     """Shapes take longer to learn than colours, and many clicks have more to teach than few."""
     if continued:
         return Recipe(steps or 120, refine=False, refreshes=1)
-    return Recipe(steps or round(kind.mix(250, 450) * (kind.plenty * min(max(changes / 50, 1), 4)) ** 0.5))
+    return Recipe(steps or round(kind.mix(250, 450) * min(max(changes / 50, 1), 4) ** 0.5))

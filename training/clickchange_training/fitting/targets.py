@@ -54,8 +54,7 @@ class Targets:
 
         self._belief = torch.where(self._known, self._given, kind.mix(1, 0) * self.hint.sigmoid())
         self.labels = self._belief
-        doubted = torch.maximum(0.5 * (-2 - self.hint).sigmoid(), RIM_WEIGHT * self._rim)
-        doubted = doubted.clamp(min=UNCLICKED_WEIGHT * kind.plenty)
+        doubted = torch.maximum(0.5 * (-2 - self.hint).sigmoid(), RIM_WEIGHT * self._rim).clamp(min=UNCLICKED_WEIGHT)
         self.weights = torch.where(self._known, 1.0, kind.mix(1, 0) + kind.shaped * doubted)
         self.doubt = torch.zeros_like(self.labels)
 
@@ -76,10 +75,7 @@ class Targets:
         as_estimated = float(_cut(logits, self._scattered, self._share**0.7 * max(own, 1e-4) ** 0.3))
         if self._continued:  # corrections are odd objects; the earlier model's share steadies what they say
             return self._kind.mix(as_estimated, (as_estimated + as_outlined) / 2)
-        as_outlined -= self._by_heart(logits, as_outlined)
-        # Very few clicks are always known by heart, so a cautious part of the probe's estimate is found regardless.
-        at_least = float(_cut(logits, self._scattered, 0.25 * self._share * (1 - self._kind.plenty)))
-        return self._kind.mix(as_estimated, as_outlined if self._kind.plenty == 1 else min(as_outlined, at_least))
+        return self._kind.mix(as_estimated, as_outlined - self._by_heart(logits, as_outlined))
 
     def _by_heart(self, logits: Tensor, cut: float) -> float:
         """How far to lower the cut for a network that knows the clicked objects by heart.
