@@ -31,8 +31,9 @@ def test_a_cluster_gives_the_local_polygons_though_a_worker_is_killed(strip, tmp
             time.sleep(0.05)
         assert not killed[0].is_alive()
         with cluster.get_client() as client:  # the dead worker may still be listed, and can't answer
-            transfers = client.run(lambda dask_worker: len(dask_worker.transfer_incoming_log), on_error="ignore")
-    assert max(transfers.values()) <= 1  # the model is all that workers fetch
+            logs = client.run(lambda dask_worker: list(dask_worker.transfer_incoming_log), on_error="ignore")
+    assert len({key for log in logs.values() for fetch in log for key in fetch["keys"]}) <= 1  # only the model moves
+    assert max(map(len, logs.values())) <= 2  # not with each tile: once, and again if the kill spoiled that copy
     assert read_changes(tmp_path / "c.gpkg").equals(strip.expected)
 
 
