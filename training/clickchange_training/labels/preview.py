@@ -8,7 +8,7 @@ from clickchange_training.labels.ranking import like
 from clickchange_training.labels.sam import load_sam
 from clickchange_training.source import Box, PixelSource
 
-SIDE = 576  # the largest that keeps an outline under 120 ms on two cores
+SIDE = 576  # larger is sharper, but takes over 120 ms an outline on two cores
 CLOSEST_SCALE = 1 / 4
 
 
