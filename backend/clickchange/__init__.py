@@ -1,6 +1,20 @@
 """Click a few things that changed between two rasters; get every such change as polygons."""
 
-from clickchange.api import demo, detect, evaluate, label, run, sample, trace, train
+from clickchange.api import (
+    demo,
+    describe,
+    detect,
+    distill,
+    evaluate,
+    label,
+    pretrain,
+    report,
+    run,
+    sample,
+    spotcheck,
+    trace,
+    train,
+)
 from clickchange.settings import Settings
 from clickchange.summary import Summary
 from clickchange_training.errors import InputError
@@ -12,11 +26,16 @@ __all__ = [
     "Settings",
     "Summary",
     "demo",
+    "describe",
     "detect",
+    "distill",
     "evaluate",
     "label",
+    "pretrain",
+    "report",
     "run",
     "sample",
+    "spotcheck",
     "trace",
     "train",
 ]

@@ -28,13 +28,13 @@ def label(before: File, after: File, *, progress: Watcher = None, **settings: ob
     return call("label", {"before": before, "after": after, **settings}, progress)
 
 
-def train(before: File, after: File, *, progress: Watcher = None, **settings: object) -> Summary:
-    """Learn from `points` and save the model as `output`."""
+def train(before: File, after: File | None = None, *, progress: Watcher = None, **settings: object) -> Summary:
+    """Learn from `points`, `masks` or `captions`, or from a data set's folder alone, and save the model as `output`."""
     return call("train", {"before": before, "after": after, **settings}, progress)
 
 
 def detect(before: File, after: File, *, progress: Watcher = None, **settings: object) -> Summary:
-    """Write the changes that `model` finds to `output`."""
+    """Write the changes that `model` finds to `output`; without a model, ranked candidates."""
     return call("detect", {"before": before, "after": after, **settings}, progress)
 
 
@@ -46,6 +46,31 @@ def trace(probability: File, *, progress: Watcher = None, **settings: object) ->
 def evaluate(result: File, truth: File, *, progress: Watcher = None, **settings: object) -> Summary:
     """Score `result` against `truth`; see the summary's `scores`."""
     return call("evaluate", {"result": result, "truth": truth, **settings}, progress)
+
+
+def distill(*rasters: File, progress: Watcher = None, **settings: object) -> Summary:
+    """Teach an encoder to ignore light and weather in these rasters, and save it as `output`."""
+    return call("distill", {"rasters": rasters, **settings}, progress)
+
+
+def pretrain(*rasters: File, progress: Watcher = None, **settings: object) -> Summary:
+    """Train on synthetic changes in these rasters, and save a model for `from_model` as `output`."""
+    return call("pretrain", {"rasters": rasters, **settings}, progress)
+
+
+def describe(result: File, *, progress: Watcher = None, **settings: object) -> Summary:
+    """Write `result` to `output` with a `caption` for each polygon, or for each `window`."""
+    return call("describe", {"result": result, **settings}, progress)
+
+
+def spotcheck(result: File, *, progress: Watcher = None, **settings: object) -> Summary:
+    """Write a stratified random sample of places to `output`, to be answered for `report`."""
+    return call("spotcheck", {"result": result, **settings}, progress)
+
+
+def report(result: File, *, progress: Watcher = None, **settings: object) -> Summary:
+    """Write an HTML report on `result` to `output`, and its tables beside it."""
+    return call("report", {"result": result, **settings}, progress)
 
 
 def demo(output: File | None = None, *, progress: Watcher = None, **settings: object) -> Summary:
@@ -68,5 +93,5 @@ def call(verb: str, fields: dict[str, object], progress: Watcher) -> Summary:
         return execute(verb, settings, progress)
     if progress is False:
         return execute(verb, settings, silent)
-    with progress_bars(always=bool(progress)) as report:
-        return execute(verb, settings, report)
+    with progress_bars(always=bool(progress)) as bars:
+        return execute(verb, settings, bars)

@@ -16,6 +16,7 @@ class Settings(BaseModel):
 
     before: Path | None = Field(default=None, description="The earlier raster, or a folder of its tiles or bands.")
     after: Path | None = Field(default=None, description="The later raster, or a folder of its tiles or bands.")
+    rasters: tuple[Path, ...] | None = Field(default=None, min_length=1, description="Imagery of any dates.")
     bands: tuple[int, ...] | None = Field(default=None, description="Band numbers, red, green and blue first: 4,3,2.")
     before_bands: tuple[int, ...] | None = Field(default=None, description="As --bands, for BEFORE alone.")
     after_bands: tuple[int, ...] | None = Field(default=None, description="As --bands, for AFTER alone.")
@@ -34,9 +35,26 @@ class Settings(BaseModel):
         default=None, description="Polygons inside which every change has been clicked."
     )
 
+    masks: Path | None = Field(
+        default=None, description="A full mask to train on: one band of change, or each date's class codes in two."
+    )
+    classes: tuple[str, ...] | None = Field(
+        default=None, description="The names of the class codes 1, 2 and so on: water,vegetation."
+    )
+    captions: Path | None = Field(default=None, description="Train a captioner on these windows' sentences instead.")
+
     model: Path | None = Field(default=None, description="A saved model.")
     from_model: Path | None = Field(default=None, description="Continue from this model.")
-    quality: Literal["fast"] = Field(default="fast", description="Which detector to train.")
+    quality: Literal["fast", "best"] = Field(
+        default="fast", description="Which detector to train; best takes minutes on a CPU."
+    )
+    encoder: Path | None = Field(default=None, description="A distilled encoder to use.")
+    backbone: str | None = Field(default=None, description="timm's name of the ViT to distil; by default DINOv2-S.")
+    perturbations: tuple[str, ...] | None = Field(
+        default=None, description="The kinds of light and weather to train against: haze,snow. By default all."
+    )
+    surface: Path | None = Field(default=None, description="A surface model in metres, to cast shadows from.")
+    editor: str | None = Field(default=None, description="An InstructPix2Pix pipeline, by name or folder, for weather.")
     steps: int | None = Field(default=None, ge=1, description="Training steps; by default chosen from the clicks.")
     device: Literal["auto", "cpu", "cuda", "mps"] = Field(default="auto", description="Where the networks run.")
     seed: int = Field(default=0, ge=0, description="The same seed on the same CPU gives the same result.")
@@ -57,8 +75,12 @@ class Settings(BaseModel):
 
     result: Path | None = Field(default=None, description="Change polygons.")
     truth: Path | None = Field(default=None, description="True change: polygons, or a raster's non-zeros.")
+    window: int | None = Field(default=None, ge=16, description="Describe squares of this many pixels, not polygons.")
+    size: int | None = Field(default=None, ge=1, description="How many places to draw.")
+    answers: Path | None = Field(default=None, description="A spot check's answered points, to estimate accuracy from.")
+    title: str | None = Field(default=None, description="The report's heading.")
 
-    @field_validator("bands", "before_bands", "after_bands", mode="before")
+    @field_validator("bands", "before_bands", "after_bands", "classes", "perturbations", mode="before")
     @classmethod
     def _split_commas(cls, value: object) -> object:
         return value.split(",") if isinstance(value, str) else value

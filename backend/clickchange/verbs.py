@@ -5,13 +5,17 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Verb:
-    """All names are fields of `Settings`. `writes` are the options that name files to write."""
+    """All names are fields of `Settings`. `writes` are the options that name files to write.
+
+    The `optional` ones among the arguments may be left out.
+    """
 
     help: str
     arguments: tuple[str, ...]
     options: tuple[str, ...]
     writes: tuple[str, ...] = ("output",)
     required: tuple[str, ...] = ("output",)
+    optional: tuple[str, ...] = ()
 
     @property
     def fields(self) -> tuple[str, ...]:
@@ -21,7 +25,8 @@ class Verb:
 _PAIR = ("before", "after")
 _IMAGERY = ("bands", "before_bands", "after_bands", "before_crs", "after_crs", "before_nodata", "after_nodata", "mask")
 _CLICKS = ("points", "outlines")
-_LEARNING = ("complete", "complete_areas", "from_model", "quality", "steps", "seed")
+_WEATHER = ("backbone", "perturbations", "surface", "editor")
+_LEARNING = ("complete", "complete_areas", "from_model", "quality", "encoder", *_WEATHER, "steps", "seed")
 _TRACING = ("area", "threshold", "min_area", "square")
 
 VERBS = {
@@ -37,20 +42,47 @@ VERBS = {
     ),
     "label": Verb("Outline the object under each click.", _PAIR, (*_CLICKS, "square", "device", *_IMAGERY)),
     "train": Verb(
-        "Learn from clicks and save the model.",
+        "Learn from clicks, masks, captions or a data set's folder, and save the model.",
         _PAIR,
-        (*_CLICKS, *_LEARNING, "device", *_IMAGERY),
+        (*_CLICKS, "masks", "classes", "captions", *_LEARNING, "device", *_IMAGERY),
         writes=("output", "suggestions"),
+        optional=("after",),
     ),
     "detect": Verb(
-        "Map change with a saved model.",
+        "Map change with a saved model, or without one suggest ranked candidates.",
         _PAIR,
-        ("model", *_CLICKS, *_TRACING, "quality", "device", "scheduler", *_IMAGERY),
+        ("model", "encoder", *_CLICKS, *_TRACING, "quality", "device", "scheduler", *_IMAGERY),
         writes=("output", "probability"),
-        required=("output", "model"),
     ),
     "trace": Verb("Turn a kept probability raster into polygons again.", ("probability",), (*_CLICKS, *_TRACING)),
     "evaluate": Verb(
-        "Score change polygons against the truth.", ("result", "truth"), ("area",), writes=(), required=()
+        "Score change polygons against the truth.", ("result", "truth"), ("area", "classes"), writes=(), required=()
+    ),
+    "distill": Verb(
+        "Teach an encoder, without labels, to ignore light and weather in your imagery.",
+        ("rasters",),
+        (*_WEATHER, "steps", "seed", "device", "bands"),
+    ),
+    "pretrain": Verb(
+        "Make a starting model from synthetic changes in single-date imagery.",
+        ("rasters",),
+        ("quality", "encoder", *_WEATHER, "steps", "seed", "device", "bands"),
+    ),
+    "describe": Verb(
+        "Say in a sentence what changed in each polygon or window.",
+        ("result",),
+        ("window", "model", *_PAIR, "area", "device", *_IMAGERY),
+    ),
+    "spotcheck": Verb(
+        "Draw a stratified random sample of places, whose answers measure a result's accuracy.",
+        ("result",),
+        (*_PAIR, "size", "seed", "area", *_IMAGERY),
+        required=("output", *_PAIR),
+    ),
+    "report": Verb(
+        "Write a result's map, totals and accuracy as one HTML file, and its tables as CSV.",
+        ("result",),
+        (*_PAIR, *_CLICKS, "model", "answers", "title", "area", *_IMAGERY),
+        required=("output", *_PAIR),
     ),
 }

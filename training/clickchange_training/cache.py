@@ -11,7 +11,7 @@ from platformdirs import user_cache_path
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-LIMIT_BYTES = 512 * 2**20
+LIMIT_BYTES = 2 * 2**30
 Arrays = dict[str, np.ndarray]
 
 
@@ -39,6 +39,11 @@ def keep(key: object, arrays: Arrays) -> None:
         with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
             file.write(save({name: np.ascontiguousarray(array) for name, array in arrays.items()}))
         Path(file.name).replace(path)
+
+
+def forget(key: object) -> None:
+    with suppress(OSError):
+        _path(key).unlink()
 
 
 def trim(limit: int = LIMIT_BYTES) -> None:

@@ -1,20 +1,15 @@
-"""The model file: one safetensors file that describes itself. Nothing is unpickled, and torch is not needed."""
+"""A trained detector as it is stored: its card and its weights."""
 
-import hashlib
-import json
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
-
+from clickchange_training import stored
 from clickchange_training.errors import InputError
 from clickchange_training.source import PixelSource
 
 FORMAT_VERSION = 1
-ARCHITECTURE = "siamese-resnet18"
+ARCHITECTURES = {"fast": "siamese-resnet18", "best": "gated-x3d"}  # by quality
 NORMALISATION = "stable-percentiles"
 GRAPH, GRAPH_WEIGHTS = "graph", "graph.weights"  # the same network as OpenVINO's IR, in bytes
 
@@ -30,9 +25,11 @@ class Card:
     threshold: float
     min_pixels: float  # the smallest object, in working pixels
     separation: float = 0.0  # how strongly neighbouring objects are kept apart
-    architecture: str = ARCHITECTURE
+    architecture: str = ARCHITECTURES["fast"]
     normalisation: str = NORMALISATION
     classes: tuple[str, ...] = ()
+    backbone: str | None = None  # timm's name for the encoder of a `best` model
+    starter: bool = False  # pretrained on synthetic change: it has learned no scene, and settles no scale
 
     def scale_for(self, source: PixelSource) -> float:
         """The scale at which the source has this model's pixel size."""
@@ -51,37 +48,18 @@ class Card:
 @dataclass(frozen=True, eq=False)
 class Model:
     card: Card
-    weights: dict[str, np.ndarray]
+    weights: stored.Weights
 
     @cached_property
     def digest(self) -> str:
-        digest = hashlib.sha256(json.dumps(asdict(self.card), sort_keys=True).encode())
-        for name in sorted(self.weights):
-            digest.update(name.encode() + self.weights[name].tobytes())
-        return digest.hexdigest()
+        return stored.digest_of(asdict(self.card), self.weights)
 
     def save(self, path: Path) -> None:
-        about = {"format_version": FORMAT_VERSION, "card": asdict(self.card), "digest": self.digest}
-        Path(path).write_bytes(save(self.weights, {"clickchange": json.dumps(about)}))
+        stored.write(path, "model", FORMAT_VERSION, asdict(self.card), self.weights)
 
     @classmethod
     def load(cls, path: Path) -> "Model":
-        refusal = InputError(f"{path} is damaged or is not a ClickChange model; choose another or train a new one.")
-        try:
-            with safe_open(path, "numpy") as file:
-                about = json.loads(file.metadata()["clickchange"])
-                if about["format_version"] > FORMAT_VERSION:
-                    raise InputError(f"{path} was made by a newer ClickChange; upgrade ClickChange to use it.")
-                weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
-            fields = about["card"]
-            card = Card(**fields | {name: tuple(fields[name]) for name in ("bands", "rgb", "classes")})
-            model, digest = cls(card, weights), about["digest"]
-        except OSError as error:
-            raise InputError(f"The model {path} can't be read; check that the path names a model file.") from error
-        except (SafetensorError, AttributeError, KeyError, TypeError, ValueError) as error:
-            raise refusal from error
-        if model.digest != digest:
-            raise refusal
-        if (card.architecture, card.normalisation) != (ARCHITECTURE, NORMALISATION):
-            raise InputError(f"{path} holds a {card.architecture} model that this ClickChange lacks; upgrade it.")
-        return model
+        fields, weights = stored.read(path, "model", FORMAT_VERSION)
+        if fields["architecture"] not in ARCHITECTURES.values() or fields["normalisation"] != NORMALISATION:
+            raise InputError(f"{path} holds a {fields['architecture']} model that this ClickChange lacks; upgrade it.")
+        return cls(Card(**{**fields, **{name: tuple(fields[name]) for name in ("bands", "rgb", "classes")}}), weights)

@@ -3,7 +3,7 @@
 import platform
 import sys
 from ctypes.util import find_library
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,11 @@ class Network(Protocol):
     def __call__(self, dates: NDArray[np.float32]) -> NDArray[np.float32]: ...
 
 
+class Prediction(NamedTuple):
+    probability: NDArray[np.float32]  # of change
+    classes: NDArray[np.uint8] | None  # on the earlier and the later date, as indices into the card's classes
+
+
 class Predictor:
     """Windows are read at `scale`, `tile` pixels wide plus `margin` all round, by `workers` threads at once."""
 
@@ -31,10 +36,10 @@ class Predictor:
         self._network, self.notes = _network(model, device)
         self.tile, self.workers = self._network.tile, self._network.workers
 
-    def __call__(self, patch: Patch) -> NDArray[np.float32]:
-        """The probability of change. The patch's sides are multiples of 8."""
+    def __call__(self, patch: Patch) -> Prediction:
+        """The patch's sides are multiples of 8."""
         logits = separated_whole(self._network(np.stack([patch.before, patch.after])), self._separation)
-        return (0.5 + 0.5 * np.tanh(0.5 * logits)) * patch.valid
+        return Prediction((0.5 + 0.5 * np.tanh(0.5 * logits)) * patch.valid, None)
 
 
 def _network(model: Model, device: str) -> tuple[Network, list[str]]:

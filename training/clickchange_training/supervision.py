@@ -17,6 +17,8 @@ class Click:
     y: float
     change: bool = True
     outline: Shape | None = None
+    class_from: str | None = None
+    class_to: str | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,7 +20,8 @@ class Pretrained:
 
 SAM2 = Pretrained("facebook/sam2.1-hiera-tiny", "de431c4043854a71d8101e17995dfe596bf101a5")
 RESNET = Pretrained("timm/resnet18.a1_in1k", "491b427b45c94c7fb0e78b5474cc919aff584bbf")
-ALL = (SAM2, RESNET)
+DINOV2 = Pretrained("timm/vit_small_patch14_dinov2.lvd142m", "4610ca143709d58a633b6397a74412c2c3842454")
+ALL = (SAM2, RESNET, DINOV2)
 FILES = ("config.json", "model.safetensors")
 
 

@@ -17,7 +17,7 @@ def execute(verb: str, settings: Settings, report: Report) -> Summary:
         raise InputError(f"There is no verb {verb!r}; use one of {', '.join(VERBS)}.")
     spec = VERBS[verb]
     for name in (*spec.arguments, *spec.required):
-        if getattr(settings, name) is None:
+        if getattr(settings, name) is None and name not in spec.optional:
             shown = name.upper() if name in spec.arguments else option_name(name)
             raise InputError(f"`{verb}` needs {shown}; name that file.")
     own = Settings(**{name: getattr(settings, name) for name in spec.fields})
