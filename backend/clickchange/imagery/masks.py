@@ -11,11 +11,11 @@ from rasterio.drivers import raster_driver_extensions
 from rasterio.features import rasterize
 
 from clickchange.imagery.files.source import Source
-from clickchange.imagery.georeference import Georeference, Mapping
+from clickchange.imagery.georeference import Georeference
+from clickchange.imagery.overlays import laid_over, touches
 from clickchange.imagery.placement import Placement
 from clickchange.imagery.resampling import Pixels, read_padded
 from clickchange.vectors.grid import Grid
-from clickchange_training.errors import InputError
 from clickchange_training.source import Box
 
 
@@ -43,12 +43,8 @@ class RasterMask:
         self.files = self._source.files
         with self._source.dataset() as dataset:
             place, self._nodata = Georeference.of(dataset, path), dataset.nodata
-        if place.plain and place.grid.shape == after.grid.shape:
-            place = after
-        elif place.plain or bool(place.grid.crs) != bool(grid.crs):
-            raise InputError(f"The mask {path} is not georeferenced as the imagery is; give it a CRS or AFTER's size.")
-        self._placement = Placement(grid, place)
-        self.on_grid = bool(Mapping(Georeference(grid), place).shape(grid.frame).intersects(place.grid.frame))
+        place = laid_over(place, after, f"The mask {path}")
+        self._placement, self.on_grid = Placement(grid, place), touches(place, grid)
 
     def _read(self, box: Box, step: int) -> Pixels:
         values = self._source.read([1], box, step)

@@ -3,6 +3,7 @@
 import hashlib
 import math
 from functools import partial
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -37,6 +38,7 @@ class AlignedPair:
         self.pixel_size = math.sqrt(abs(grid.ground_axes.determinant)) if grid.crs else None
         self.bands = after.raster.bands.names
         self.rgb = _display_bands(self.bands)
+        self.later_place = after.place
         self._dates, self._mask = (before, after), mask
         self._sources = before.raster.source, after.raster.source
         self.dates = date_taken(self._sources[0]), date_taken(self._sources[1])
@@ -88,7 +90,7 @@ class AlignedPair:
 
     def footprint(self) -> shapely.Geometry:
         """The union of both dates' extents, in `crs`."""
-        return shapely.union_all([date.place.outline(self._dates[1].place.grid.map_crs) for date in self._dates])
+        return shapely.union_all([date.place.outline(self.later_place.grid.map_crs) for date in self._dates])
 
     def close(self) -> None:
         for opened in (*self._sources, *([self._mask] if self._mask else [])):
@@ -143,3 +145,10 @@ def _place(source: Source, crs: str | None) -> Georeference:
 def _bands(source: Source, chosen: tuple[int, ...] | None, role: str) -> Bands:
     with source.dataset() as dataset:
         return describe_bands(dataset, chosen, partial(sample_band, source), role)
+
+
+def open_single(path: Path, bands: tuple[int, ...] | None) -> AlignedPair:
+    """One raster as a pair that shows it on both dates, so that it is read and normalised as any date is."""
+    source = Source(path)
+    date = Date(Raster(source, _bands(source, bands, str(path)), None), _place(source, None))
+    return AlignedPair(date, date, common_grid(date.place, date.place), None, [])

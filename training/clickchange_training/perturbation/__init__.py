@@ -1,0 +1,1 @@
+"""Other light and weather on the same ground."""

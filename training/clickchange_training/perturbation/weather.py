@@ -1,0 +1,61 @@
+"""The one interface to all perturbations, for distillation, pretraining and training alike."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+from clickchange_training.perturbation import air, camera, relighting, seasons
+from clickchange_training.perturbation.editing import Editor
+from clickchange_training.perturbation.kinds import DEFAULT_KINDS
+from clickchange_training.perturbation.view import Surface, View
+from clickchange_training.source import Box, PixelSource
+
+EFFECTS: dict[str, Callable[[Tensor, View], Tensor]] = {
+    "season": seasons.season,
+    "snow": seasons.snow,
+    "relight": relighting.relight,
+    "cloud-shadow": air.cloud_shadow,
+    "cloud": air.cloud,
+    "haze": air.haze,
+    "blur": camera.blur,
+    "stretch": camera.stretch,
+    "saturation": camera.saturation,
+    "noise": camera.noise,
+}
+MOST_AT_ONCE = 3
+
+
+@dataclass(frozen=True)
+class Weather:
+    """`editor` names an InstructPix2Pix pipeline, which acts before the `kinds`."""
+
+    kinds: tuple[str, ...] = DEFAULT_KINDS
+    surface: Surface | None = None
+    editor: str | None = None
+
+    @cached_property
+    def _editor(self) -> Editor | None:
+        return Editor(self.editor) if self.editor else None
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know of the work so far."""
+        return self._editor.notes if self._editor else []
+
+    @torch.no_grad()
+    def __call__(self, images: Tensor, source: PixelSource, boxes: Sequence[Box], scale: float) -> Tensor:
+        """A few random kinds on each of N x bands x H x W, which show `boxes` as `source.read` gave them.
+
+        Nodata stays 0.
+        """
+        with torch.autocast(images.device.type, enabled=False):
+            result = self._editor(images, source.rgb) if self._editor else images.clone()
+            ranks = torch.rand(len(self.kinds), len(images)).argsort(0)
+            for kind, chosen in zip(self.kinds, ranks <= torch.randint(MOST_AT_ONCE, (len(images),)), strict=True):
+                if rows := chosen.nonzero()[:, 0].tolist():
+                    view = View(source, [boxes[row] for row in rows], scale, self.surface)
+                    result[rows] = EFFECTS[kind](result[rows], view)
+        return result * images.any(1, keepdim=True)
