@@ -13,7 +13,6 @@ from clickchange_training.pixels import standardised
 from clickchange_training.weights import DINOV2, Pretrained, folder_of
 
 FORMAT_VERSION = 1
-KEPT_DEPTH = 2 / 3  # of the blocks
 
 
 class Encoder(nn.Module):
@@ -30,7 +29,6 @@ class Encoder(nn.Module):
         try:
             self.vit: Any = timm.create_model(name, num_classes=0, dynamic_img_size=True, **source)
             self.patch: int = self.vit.patch_embed.patch_size[0]
-            self.vit.prune_intermediate_layers([max(round(KEPT_DEPTH * len(self.vit.blocks)), 1) - 1])
         except (AttributeError, TypeError) as error:
             raise refusal from error
         self.width: int = self.vit.embed_dim
