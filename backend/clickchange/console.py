@@ -8,7 +8,7 @@ from clickchange.ranks import is_leader
 from clickchange.summary import Summary
 from clickchange_training.progress import Progress, Report, silent
 
-_SCORES = {"precision": "Precision", "recall": "Recall", "f1": "F1", "iou": "IoU", "object_f1": "Object F1"}
+_SCORES = {"f1": "F1", "iou": "IoU", "object_f1": "Object F1", "miou": "mIoU", "oa": "OA", "sek": "SeK"}
 
 
 @contextmanager
@@ -70,6 +70,6 @@ def summary_text(summary: Summary) -> str:
         lines.append(f"Not observed: {summary.not_observed_m2:,.0f} m²")
     if summary.threshold is not None:
         lines.append(f"Threshold: {summary.threshold:.2f}")
-    lines += [f"{_SCORES[name]}: {value:.2f}" for name, value in summary.scores.items()]
+    lines += [f"{_SCORES.get(name, name.capitalize())}: {value:.2f}" for name, value in summary.scores.items()]
     lines += [f"Wrote {path}" for path in summary.files.values()]
     return "\n".join([*lines, f"Done in {summary.seconds:.1f} s."])

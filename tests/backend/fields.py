@@ -7,7 +7,7 @@ from affine import Affine
 from rasterio.features import rasterize
 from scipy import ndimage, special
 
-from clickchange.detection.levels import on_core, to_levels
+from clickchange.detection.levels import on_core, to_levels, with_classes
 from clickchange.detection.tiles import plan_tiles
 from clickchange.output.probability import keep_probability
 from clickchange.output.staging import Staging
@@ -37,27 +37,35 @@ def painted(shapes, shape, scale=1, blur=0.7):
     return ndimage.gaussian_filter(coverage, blur).astype(np.float32)
 
 
-def tiles_of(probability, tiling):
-    """NaN is nodata."""
+def tiles_of(probability, tiling, planes=None):
+    """NaN is nodata. `planes` hold the index of each date's class."""
     for tile in tiling.tiles:
         part = probability[tile.wanted.within(tiling.image)]
-        yield tile, on_core(to_levels(part, np.isfinite(part)), tile)
+        levels = to_levels(part, np.isfinite(part))
+        if planes is not None:
+            levels = with_classes(levels, planes[:, *tile.wanted.within(tiling.image)].astype(np.uint8))
+        yield tile, on_core(levels, tile)
 
 
-def traced(probability, side=64, scale=1, threshold=0.5, area=None, min_area=0.0):
+def traced(probability, side=64, scale=1, threshold=0.5, area=None, min_area=0.0, planes=None):
     shape = (round(probability.shape[0] * scale), round(probability.shape[1] * scale))
     tiling = plan_tiles(shape, scale, side, area)
-    return trace_tiles(tiles_of(probability, tiling), tiling, grid_of(shape), threshold, min_area, "", silent)
+    tiles = tiles_of(probability, tiling, planes)
+    return trace_tiles(tiles, tiling, grid_of(shape), threshold, min_area, "", silent)
 
 
-def write_probability(path, probability, grid=None, scale=1, **changed):
+def scene_on(grid, scale=1, **changed):
+    usual = {"threshold": 0.5, "min_area": 0.0, "square": False, "area": None, "dates": (None, None), "verdicts": []}
+    return Scene(grid=grid, scale=scale, **{"footprint": grid.frame, **usual, **changed})
+
+
+def write_probability(path, probability, grid=None, scale=1, planes=None, **changed):
     """A raster as `detect --probability` keeps it."""
     grid = grid or grid_of((probability.shape[0] * scale, probability.shape[1] * scale))
-    usual = {"threshold": 0.5, "min_area": 0.0, "square": False, "area": None, "dates": (None, None), "verdicts": []}
-    scene = Scene(grid=grid, scale=scale, **{"footprint": grid.frame, **usual, **changed})
+    scene = scene_on(grid, scale, **changed)
     tiling = plan_tiles(grid.shape, scale, 64, scene.area)
     with Staging() as staging:
-        list(keep_probability(tiles_of(probability, tiling), path, tiling, scene, staging))
+        list(keep_probability(tiles_of(probability, tiling, planes), path, tiling, scene, staging))
     return path
 
 

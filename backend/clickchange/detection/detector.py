@@ -4,7 +4,7 @@ import threading
 
 import numpy as np
 
-from clickchange.detection.levels import UNSEEN, pack, to_levels
+from clickchange.detection.levels import UNSEEN, pack, to_levels, with_classes
 from clickchange.detection.tiles import window
 from clickchange_training.model import Model
 from clickchange_training.source import Box, PixelSource
@@ -26,7 +26,9 @@ class TileDetector:
         patch = self.source.read(box, self.predictor.scale)
         inner = wanted.within(box)
         if not patch.valid[inner].any():
-            return pack(np.full((wanted.height, wanted.width), UNSEEN, np.uint8))
+            unseen = np.full((wanted.height, wanted.width), UNSEEN, np.uint8)
+            return pack(with_classes(unseen, np.stack([unseen] * 2)) if self.model.card.classes else unseen)
         with self._turn:
-            probability = self.predictor(patch)
-        return pack(to_levels(probability[inner], patch.valid[inner]))
+            probability, classes = self.predictor(patch)
+        levels = to_levels(probability[inner], patch.valid[inner])
+        return pack(levels if classes is None else with_classes(levels, classes[:, *inner]))

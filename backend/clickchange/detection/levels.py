@@ -1,4 +1,7 @@
-"""Probability as one byte a pixel. Every path to polygons goes through these levels, so all give the same result."""
+"""Probability as one byte a pixel. Every path to polygons goes through these levels, so all give the same result.
+
+With a model that has classes, a tile is three planes: the levels, and the index of the earlier and the later class.
+"""
 
 import zlib
 from collections.abc import Generator
@@ -24,19 +27,25 @@ def to_levels(probability: NDArray[np.float32], valid: NDArray[np.bool_]) -> Lev
     return levels
 
 
+def with_classes(levels: Levels, classes: NDArray[np.uint8]) -> Levels:
+    """Classes mean nothing where no threshold finds change; blank there, they pack small."""
+    return np.concatenate([levels[None], classes * ((levels > 0) & (levels != UNSEEN))])
+
+
 def pack(levels: Levels) -> bytes:
     return zlib.compress(levels.tobytes(), 1)
 
 
 def unpack(packed: bytes, box: Box) -> Levels:
     """Raises `zlib.error` if the bytes are damaged."""
-    return np.frombuffer(zlib.decompress(packed), np.uint8).reshape(box.height, box.width)
+    planes = np.frombuffer(zlib.decompress(packed), np.uint8).reshape(-1, box.height, box.width)
+    return planes[0] if len(planes) == 1 else planes
 
 
 def on_core(levels: Levels, tile: Tile) -> Levels:
     """The levels of a tile's wanted part, with zeros for the rest of its core."""
     if tile.wanted == tile.core:
         return levels
-    whole = np.zeros((tile.core.height, tile.core.width), np.uint8)
-    whole[tile.wanted.within(tile.core)] = levels
+    whole = np.zeros((*levels.shape[:-2], tile.core.height, tile.core.width), np.uint8)
+    whole[..., *tile.wanted.within(tile.core)] = levels
     return whole

@@ -1,5 +1,6 @@
 """Scores from overlaps."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,4 +34,28 @@ def scores(overlaps: Overlaps) -> dict[str, float]:
         "iou": (hits, found + true - hits),
         "object_f1": (2 * matches, len(overlaps.found) + len(overlaps.true)),
     }
-    return {name: round(float(100 * part / whole), 2) if whole else 0.0 for name, (part, whole) in ratios.items()}
+    return _percent({name: _ratio(*terms) for name, terms in ratios.items()})
+
+
+def class_scores(confusion: NDArray[np.floating]) -> dict[str, float]:
+    """In percent, from the ground of both dates by found class (rows) and true class. Class 0 is "unchanged"."""
+    total, unchanged, both = confusion.sum(), confusion[0, 0], confusion[1:, 1:]
+    changed_iou = _ratio(both.sum(), total - unchanged)
+    rest = confusion.copy()  # kappa leaves out the ground that both call unchanged
+    rest[0, 0] = 0
+    agreement, chance = _ratio(rest.trace(), rest.sum()), _ratio(rest.sum(0) @ rest.sum(1), rest.sum() ** 2)
+    shares = {
+        "fscd": _ratio(2 * both.trace(), confusion[1:].sum() + confusion[:, 1:].sum()),
+        "miou": (changed_iou + _ratio(unchanged, total - both.sum())) / 2,
+        "oa": _ratio(confusion.trace(), total),
+        "sek": _ratio(agreement - chance, 1 - chance) * math.exp(changed_iou - 1),
+    }
+    return _percent(shares)
+
+
+def _ratio(part: float, whole: float) -> float:
+    return float(part / whole) if whole else 0.0
+
+
+def _percent(shares: dict[str, float]) -> dict[str, float]:
+    return {name: round(100 * share, 2) for name, share in shares.items()}

@@ -1,8 +1,8 @@
-"""`detect`: a saved model on a pair."""
+"""`detect`: a saved model on a pair, or ranked candidates without one."""
 
 from contextlib import closing, nullcontext
+from dataclasses import replace
 from importlib.metadata import version
-from typing import cast
 
 from clickchange.detection.cluster import cluster_runner
 from clickchange.detection.detector import TileDetector
@@ -10,21 +10,24 @@ from clickchange.detection.resume import TileStore
 from clickchange.detection.runners import local_runner, stream_tiles
 from clickchange.detection.tiles import plan_tiles
 from clickchange.jobs.inputs import Inputs, open_inputs
-from clickchange.jobs.mapping import map_changes
+from clickchange.jobs.mapping import map_changes, scene_of
 from clickchange.output.probability import keep_probability
 from clickchange.output.staging import Staging
 from clickchange.polygons.finishing import Scene
 from clickchange.settings import Settings
 from clickchange.summary import Summary
 from clickchange.vectors.verdicts import Verdict
-from clickchange_training.model import Model
+from clickchange_training.model import ARCHITECTURES, Model
 from clickchange_training.progress import Progress, Report
 
 
 def detect(settings: Settings, report: Report) -> Summary:
     with open_inputs("detect", settings) as inputs, Staging() as staging:
-        model = cast(Model, inputs.model)  # the verb requires it
-        return inputs.concluded(stage_detection(inputs, model, inputs.verdicts, staging, report))
+        if inputs.model is None:
+            from clickchange.jobs.propose import propose
+
+            return inputs.concluded(propose(inputs, staging, report))
+        return inputs.concluded(stage_detection(inputs, inputs.model, inputs.verdicts, staging, report))
 
 
 def stage_detection(inputs: Inputs, model: Model, verdicts: list[Verdict], staging: Staging, report: Report) -> Summary:
@@ -51,16 +54,10 @@ def stage_detection(inputs: Inputs, model: Model, verdicts: list[Verdict], stagi
 
 
 def _scene(inputs: Inputs, model: Model, scale: float, verdicts: list[Verdict]) -> Scene:
-    settings, grid = inputs.settings, inputs.grid
-    learned_area = model.card.min_pixels * scale**2 * abs(grid.ground_axes.determinant)
-    return Scene(
-        grid=grid,
-        scale=scale,
-        threshold=settings.threshold or model.card.threshold,
-        min_area=learned_area if settings.min_area is None else settings.min_area,
-        square=settings.square,
-        area=inputs.area,
-        footprint=grid.to_pixels(inputs.pair.footprint()),
-        dates=inputs.dates,
-        verdicts=verdicts,
-    )
+    settings, card = inputs.settings, model.card
+    scene = scene_of(inputs, "detect" if settings.model else "run", scale, card.threshold, card.min_pixels)
+    quality = next(name for name, architecture in ARCHITECTURES.items() if architecture == card.architecture)
+    origin = scene.origin | {"quality": quality, "digest": model.digest[:12]}
+    if file := settings.model or settings.save_model:
+        origin["model"] = file.name
+    return replace(scene, verdicts=verdicts, classes=card.classes, origin=origin)

@@ -1,9 +1,12 @@
 """`evaluate`: a result against a truth."""
 
 import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
 import rasterio
 import shapely
 from affine import Affine
@@ -11,82 +14,119 @@ from numpy.typing import NDArray
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
 from clickchange.detection.limits import check_size
-from clickchange.evaluation.raster import raster_overlaps
-from clickchange.evaluation.scores import Overlaps, scores
-from clickchange.evaluation.vector import vector_overlaps
+from clickchange.evaluation.raster import holds_classes, raster_confusion, raster_overlaps, read_strips
+from clickchange.evaluation.scores import Overlaps, class_scores, scores
+from clickchange.evaluation.vector import vector_confusion, vector_overlaps
 from clickchange.settings import Settings
 from clickchange.summary import Summary
+from clickchange.vectors.classes import CLASS_FIELDS, NUMBERED, Transition, classes_in, coded_classes, one_spelling
 from clickchange.vectors.grid import Grid
-from clickchange.vectors.layers import layer_types, read_layers, split_layer
-from clickchange.vectors.reading import read_area, read_placed, single_parts
+from clickchange.vectors.layers import layer_types, split_layer
+from clickchange.vectors.reading import grid_around, read_area, read_placed
 from clickchange.vectors.verdicts import VERDICT_FIELDS, says_changed
 from clickchange_training.errors import InputError
 from clickchange_training.progress import Report
 
 _CACHE_BYTES = 2**27
-_SPAN = 4096  # pixels across the grid that is laid over a vector truth
+Tallies = tuple[Overlaps, NDArray[np.float64] | None]  # the second is the confusion of classes, if both have them
+
+
+@dataclass(frozen=True)
+class _Changes:
+    """The polygons of a file that are not rejected and touch the area, and how many more lie off the grid."""
+
+    polygons: NDArray[Any]
+    transitions: list[Transition]
+    names: list[str]
+    off_image: int
+
+    def codes(self, names: Sequence[str]) -> NDArray[np.intp]:
+        """Each polygon's two classes by their first place in `names`, from 1; 0 for none or another."""
+        listed = [[names.index(name) + 1 if name in names else 0 for name in pair] for pair in self.transitions]
+        return np.array(listed, np.intp).reshape(-1, 2)
 
 
 def evaluate(settings: Settings, report: Report) -> Summary:
     result, truth = cast(Path, settings.result), cast(Path, settings.truth)
     notes: list[str] = []
     if layer_types(split_layer(truth)[0]):
-        overlaps = _against_polygons(result, truth, settings.area)
+        overlaps, confusion = _against_polygons(result, truth, settings.area, notes)
     else:
-        overlaps = _against_raster(result, truth, settings.area, notes, report)
+        overlaps, confusion = _against_raster(result, truth, settings, notes, report)
     if not len(overlaps.true):
-        notes.append(f"{truth} holds no change, so every score is 0.")
-    return Summary(polygons=len(overlaps.found), scores=scores(overlaps), notes=notes)
+        notes.append(f"{truth} holds no change, so every score of change is 0.")
+    found = scores(overlaps) | ({} if confusion is None else class_scores(confusion))
+    return Summary(polygons=len(overlaps.found), scores=found, notes=notes)
 
 
-def _against_raster(result: Path, truth: Path, area_file: Path | None, notes: list[str], report: Report) -> Overlaps:
+def _against_raster(result: Path, truth: Path, settings: Settings, notes: list[str], report: Report) -> Tallies:
     if not truth.exists():
         raise InputError(f"{truth} does not exist; check the path.")
+    names = coded_classes(settings.classes or NUMBERED)
     try:
         with (
             warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
             rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES),
             rasterio.open(truth) as raster,
         ):
+            if settings.classes and not holds_classes(raster):
+                raise InputError(f"--classes needs a truth of two bands, one per date, and {truth} is none; omit it.")
             grid = Grid(raster.transform, raster.crs, raster.shape)
-            area = read_area(area_file, grid) if area_file else None
+            area = read_area(settings.area, grid) if settings.area else None
             check_size(grid, area)
-            polygons, off_image = _changes(result, grid, area)
-            if off_image:
-                notes.append(f"Polygons left out: {off_image} outside the truth.")
-            return raster_overlaps(polygons, raster, area, report)
+            found = _changes(result, grid, area, names)
+            if found.off_image:
+                notes.append(f"Polygons left out: {found.off_image} outside the truth.")
+            confusion = None
+            if holds_classes(raster) and _comparable(found, names, notes):
+                recoded = np.array([0, *(names.index(name) + 1 for name in names)])
+                strips = read_strips(found.polygons, raster, area, report)
+                confusion = raster_confusion(strips, found.codes(names), recoded)
+            return raster_overlaps(read_strips(found.polygons, raster, area, report), len(found.polygons)), confusion
     except RasterioError as error:
         raise InputError(f"{truth} is damaged, or neither a raster nor polygons; give another truth.") from error
 
 
-def _against_polygons(result: Path, truth: Path, area_file: Path | None) -> Overlaps:
-    grid = _grid_around(truth) or _grid_around(result) or Grid(Affine.identity(), None, (1, 1))
+def _against_polygons(result: Path, truth: Path, area_file: Path | None, notes: list[str]) -> Tallies:
+    grid = grid_around(truth) or grid_around(result) or Grid(Affine.identity(), None, (1, 1))
     area = read_area(area_file, grid) if area_file else None
-    polygons, true = (_changes(source, grid, area, everywhere=True)[0] for source in (result, truth))
+    true = _changes(truth, grid, area, everywhere=True)
+    found = _changes(result, grid, area, true.names, everywhere=True)
+    sides = found.polygons, true.polygons
     if area is not None:
-        polygons, true = shapely.intersection(polygons, area), shapely.intersection(true, area)
-    return vector_overlaps(polygons, true, grid)
+        sides = shapely.intersection(sides[0], area), shapely.intersection(sides[1], area)
+    confusion = None
+    if true.names and _comparable(found, true.names, notes):
+        if area is None:
+            notes.append("mIoU and OA count the unchanged ground in the rectangle around both files; --area sets it.")
+        ground = area or shapely.box(*shapely.total_bounds(np.concatenate(sides)))
+        confusion = vector_confusion(sides, [each.codes(true.names) for each in (found, true)], ground, grid)
+    return vector_overlaps(*sides, grid), confusion
 
 
-def _grid_around(source: Path) -> Grid | None:
-    """A grid over a file's polygons, if it has any."""
-    features = read_layers(source, "polygons", ())
-    parts = single_parts(features, "polygons", source)[0]
-    if not len(parts):
-        return None
-    left, bottom, right, top = shapely.total_bounds(parts)
-    size = max(right - left, top - bottom) / _SPAN
-    lawful = features.crs is None or not features.crs.is_geographic or max(abs(bottom), abs(top)) <= 90
-    return Grid(Affine(size, 0, left, 0, -size, top), features.crs if lawful else None, (_SPAN, _SPAN))
+def _comparable(found: _Changes, names: Sequence[str], notes: list[str]) -> bool:
+    """Whether the result's classes can be scored against the truth's. The notes say what is amiss."""
+    strangers = ", ".join(name for name in found.names if name not in names)
+    if len(found.polygons) and not set(found.names) & set(names):
+        cause = f"The truth has none of the classes {strangers}" if strangers else "The result has no classes"
+        remedy = "; name a raster's codes with --classes" if strangers else ""
+        notes.append(f"{cause}, so only change is scored{remedy}.")
+        return False
+    if lacking := int((found.codes(names) == 0).any(axis=1).sum()):
+        kind = f"no class, or one that the truth lacks ({strangers})" if strangers else "no class"
+        notes.append(f"In the scores of classes, a date counts as unchanged where it has {kind}: {lacking} polygons.")
+    return True
 
 
 def _changes(
-    source: Path, grid: Grid, area: shapely.Geometry | None, everywhere: bool = False
-) -> tuple[NDArray[Any], int]:
-    """The polygons that are not rejected and touch the area, and how many more lie off the grid."""
-    placed = read_placed(source, "polygons", grid, VERDICT_FIELDS, everywhere)
+    source: Path, grid: Grid, area: shapely.Geometry | None, known: Sequence[str] = (), everywhere: bool = False
+) -> _Changes:
+    placed = read_placed(source, "polygons", grid, (*VERDICT_FIELDS, *CLASS_FIELDS), everywhere)
     if placed.off_image and not len(placed.geometries):
         raise InputError(f"No polygon of {source} lies on the truth; check that both show one place, and their CRS.")
-    verdicts = zip(*placed.fields.values(), strict=True)
-    polygons = placed.geometries[[says_changed(change, status, source) for change, status in verdicts]]
-    return polygons if area is None else polygons[shapely.intersects(area, polygons)], placed.off_image
+    change, status, earlier, later = placed.fields.values()
+    kept = np.array([says_changed(*values, source) for values in zip(change, status, strict=True)], bool)
+    if area is not None:
+        kept &= shapely.intersects(area, placed.geometries)
+    transitions = one_spelling(zip(earlier[kept], later[kept], strict=True), known)
+    return _Changes(placed.geometries[kept], transitions, classes_in(transitions, source), placed.off_image)

@@ -1,15 +1,22 @@
 """`label`: the outline of the object under each click."""
 
+from dataclasses import replace
+
 import numpy as np
+import shapely
 
 from clickchange.jobs.inputs import open_inputs
 from clickchange.jobs.learning import supervision_of
+from clickchange.jobs.mapping import scene_of
 from clickchange.output.results import stage_result
 from clickchange.output.staging import Staging
-from clickchange.polygons.changes import Change, clipped, merged, separated
+from clickchange.polygons.changes import Change, accepted, clipped, merged, polygons_of, same_object, separated
+from clickchange.polygons.dividing import Least
+from clickchange.polygons.naming import named
 from clickchange.polygons.squaring import squared
 from clickchange.settings import Settings
 from clickchange.summary import Summary
+from clickchange.vectors.classes import contradict
 from clickchange.vectors.grid import polygon_parts
 from clickchange.vectors.shapes import from_shape
 from clickchange_training.progress import Report
@@ -21,17 +28,21 @@ def label(settings: Settings, report: Report) -> Summary:
 
         outlines = outline_clicks(inputs.pair, supervision_of(inputs), device=settings.device, report=report)
         grid = inputs.grid
-        found = merged(
-            [
-                Change(polygon, outline.score)
-                for outline in outlines
-                if outline.click.outline is None
-                for polygon in polygon_parts(from_shape(outline.shape))[0]
-            ]
-        )
+        found = [
+            Change(polygon, outline.score, classes=(outline.click.class_from, outline.click.class_to))
+            for outline in outlines
+            if outline.click.outline is None
+            for polygon in polygon_parts(from_shape(outline.shape))[0]
+        ]
+        found = merged(found, _one_change)
         if settings.square:
-            found = [Change(squared(each.polygon, grid.ground_axes, 1.0), each.confidence) for each in found]
-        drawn = [Change(each.shape, 1.0, each.status) for each in inputs.verdicts if each.drawn and each.change]
-        changes = clipped(separated(found), grid.frame) + drawn
-        output = inputs.outputs["output"]
-        return inputs.concluded(stage_result(output, changes, np.empty(0, object), grid, inputs.dates, staging))
+            found = [replace(each, polygon=squared(each.polygon, grid.ground_axes, 1.0)) for each in found]
+        found = named(separated(found), inputs.verdicts, Least(0, 1))
+        changes = clipped(found, grid.frame) + accepted(inputs.verdicts)
+        scene = replace(scene_of(inputs, "label"), footprint=shapely.union_all(polygons_of(changes)))
+        return inputs.concluded(stage_result(inputs.outputs["output"], changes, np.empty(0, object), scene, staging))
+
+
+def _one_change(one: Change, other: Change) -> bool:
+    """Several clicks on one object give outlines of it that differ a little."""
+    return same_object(one.polygon, other.polygon) and not contradict(one.classes, other.classes)

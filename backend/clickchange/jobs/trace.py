@@ -38,7 +38,7 @@ def _scene(kept: KeptProbability, settings: Settings) -> tuple[Scene, list[str]]
             raise InputError(f"{settings.probability} does not cover {settings.area}; detect in that area first.")
         scene = replace(scene, area=area)
     if settings.points is not None or settings.outlines is not None:
-        verdicts, notes = read_verdicts(settings.points, settings.outlines, scene.grid, kept.observed)
+        verdicts, notes = read_verdicts(settings.points, settings.outlines, scene.grid, kept.observed, scene.classes)
         known = {(each.place, each.change): each.shape for each in scene.verdicts if not each.drawn}
         verdicts = [
             each if each.drawn else replace(each, shape=known.get((each.place, each.change))) for each in verdicts

@@ -7,10 +7,19 @@ from itertools import chain
 from pathlib import Path
 
 from clickchange.output import geopackage
-from clickchange.output.layers import DRIVERS, RESULT_LAYERS, SUGGESTIONS, files_of, parts_of
+from clickchange.output.layers import DRIVERS, files_of, parts_of
 from clickchange.settings import Settings, option_name
 from clickchange.vectors.grid import Grid
-from clickchange.vectors.layers import Kind, choose_layers, layer_types, split_layer
+from clickchange.vectors.layers import (
+    RESULT_LAYERS,
+    SPOTCHECK,
+    SUGGESTIONS,
+    WINDOWS,
+    Kind,
+    choose_layers,
+    layer_types,
+    split_layer,
+)
 from clickchange.verbs import VERBS
 from clickchange_training.errors import InputError
 
@@ -20,18 +29,27 @@ _VECTOR_INPUTS: dict[str, Kind] = {
     "complete_areas": "polygons",
     "area": "polygons",
     "mask": "polygons",
+    "result": "polygons",
+    "answers": "points",
 }
-_FILE_INPUTS = ("before", "after", "model", "from_model", "probability")
+_FILE_INPUTS = ("before", "after", "model", "from_model", "probability", "masks", "captions", "encoder", "surface")
+_MODEL_VERBS = ("train", "distill", "pretrain")
 
 
-def check_outputs(verb: str, settings: Settings, imagery: Iterable[Path] = ()) -> dict[str, Path]:
-    """The files that the job will write, by setting. `imagery` are the files that the pair reads."""
+def check_outputs(
+    verb: str, settings: Settings, imagery: Iterable[Path] = (), beside: Iterable[Path] = ()
+) -> dict[str, Path]:
+    """The files that the job will write, by setting.
+
+    `imagery` are the files that the pair reads; `beside` are further files that the job will write.
+    """
     writes = VERBS[verb].writes
     outputs = {name: getattr(settings, name) for name in writes if getattr(settings, name) is not None}
-    inputs = [*map(Path, imagery), *(getattr(settings, name) for name in _FILE_INPUTS if name not in writes)]
+    named = (getattr(settings, name) for name in _FILE_INPUTS if name not in writes)
+    inputs = [Path(each) for each in (*imagery, *named, *(settings.rasters or ())) if each is not None]
     claimed: dict[Path, str] = {}
     for name, target in outputs.items():
-        suffixes, layers = _format(verb, name)
+        suffixes, layers = _format(verb, name, settings)
         if target.suffix.lower() not in suffixes:
             raise InputError(
                 f"{option_name(name)} can't be written as {target.name}; end it in {' or '.join(suffixes)}."
@@ -44,7 +62,9 @@ def check_outputs(verb: str, settings: Settings, imagery: Iterable[Path] = ()) -
                 other = option_name(claimed[file.resolve()])
                 raise InputError(f"{other} and {option_name(name)} both name {file}; give each its own file.")
             if file.exists():
-                _check_existing(file, layers, settings, [each for each in inputs if each is not None])
+                _check_existing(file, layers, settings, inputs)
+    for file in filter(Path.exists, beside):
+        _check_existing(file, (), settings, inputs)
     return outputs
 
 
@@ -65,13 +85,19 @@ def check_folder(folder: Path) -> None:
         raise InputError(f"The folder {folder} can't be written ({error.strerror}); choose another.") from error
 
 
-def _format(verb: str, name: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def _format(verb: str, name: str, settings: Settings) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The extensions that an output may have, and the layers that it holds."""
-    if name == "save_model" or (verb, name) == ("train", "output"):
+    if name == "save_model" or (name == "output" and verb in _MODEL_VERBS):
         return (".safetensors",), ()
     if name == "probability":
         return (".tif", ".tiff"), ()
-    return tuple(DRIVERS), (SUGGESTIONS,) if name == "suggestions" else RESULT_LAYERS
+    if verb == "report":
+        return (".html", ".htm"), ()
+    if name == "suggestions":
+        return tuple(DRIVERS), (SUGGESTIONS,)
+    if verb == "spotcheck":
+        return tuple(DRIVERS), (SPOTCHECK,)
+    return tuple(DRIVERS), (WINDOWS,) if settings.window else RESULT_LAYERS
 
 
 def _check_existing(file: Path, layers: tuple[str, ...], settings: Settings, inputs: list[Path]) -> None:

@@ -1,8 +1,8 @@
 """Layers into a GeoPackage that may hold others, and may be open in another program."""
 
 import sqlite3
+import zlib
 from contextlib import closing
-from importlib.resources import files
 from pathlib import Path
 
 import geopandas
@@ -10,6 +10,7 @@ import pandas as pd
 import pyogrio
 
 from clickchange.output.staging import Staging
+from clickchange.output.styles import style_of
 from clickchange_training.errors import InputError
 
 _STYLES = "layer_styles"  # where QGIS looks for a layer's default style
@@ -44,7 +45,7 @@ def stage(target: Path, layers: dict[str, geopandas.GeoDataFrame], geometry_type
         pyogrio.write_dataframe(
             table, staged, layer=name, driver="GPKG", geometry_type=geometry_type, dataset_options=_VERSION
         )
-    _add_styles(staged, list(layers))
+    _add_styles(staged, {name: style for name, table in layers.items() if (style := style_of(name, table))})
 
 
 def _copy_back(staged: Path, target: Path, live: sqlite3.Connection, version: tuple[int]) -> None:
@@ -62,13 +63,25 @@ def _locked(file: Path) -> InputError:
     return InputError(f"Another program has locked {file}; close it there and run this again.")
 
 
-def _add_styles(file: Path, names: list[str]) -> None:
-    """A style that the file already has for a layer is the user's, and stays."""
+def _signature(style: str | None) -> str:
+    """The description of a style as it was written here. It no longer fits one that the user has changed."""
+    return f"ClickChange {zlib.crc32(str(style).encode()):08x}"
+
+
+def _users_styles(file: Path, layers: list[str]) -> set[str]:
+    """Remove the layers' styles from an earlier job, and return the layers that still have one."""
+    with closing(sqlite3.connect(file)) as database, database:
+        database.create_function("signature", 1, _signature)
+        database.executemany(
+            "DELETE FROM layer_styles WHERE f_table_name = ? AND description = signature(styleQML)", zip(layers)
+        )
+        return {name for (name,) in database.execute("SELECT f_table_name FROM layer_styles")}
+
+
+def _add_styles(file: Path, styles: dict[str, str]) -> None:
+    """A style that the user has saved for a layer stays."""
     exists = _STYLES in pyogrio.list_layers(file)[:, 0]
-    styled = (
-        set(pyogrio.read_dataframe(file, layer=_STYLES, columns=["f_table_name"])["f_table_name"]) if exists else ()
-    )
-    styles = {name: files(__package__) / f"{name}.qml" for name in names if name not in styled}
+    styled = _users_styles(file, list(styles)) if exists else set()
     rows = [
         {
             "f_table_catalog": "",
@@ -76,16 +89,16 @@ def _add_styles(file: Path, names: list[str]) -> None:
             "f_table_name": name,
             "f_geometry_column": "geom",
             "styleName": name,
-            "styleQML": style.read_text(encoding="utf-8"),
+            "styleQML": style,
             "styleSLD": "",
             "useAsDefault": True,
-            "description": "ClickChange",
+            "description": _signature(style),
             "owner": "",
             "ui": "",
             "update_time": pd.Timestamp.now("UTC").floor("s"),
         }
         for name, style in styles.items()
-        if style.is_file()
+        if name not in styled
     ]
     if rows:
         pyogrio.write_dataframe(pd.DataFrame(rows), file, layer=_STYLES, driver="GPKG", append=exists)

@@ -12,8 +12,6 @@ from clickchange.output.staging import Staging, writing
 from clickchange_training.errors import InputError
 
 DRIVERS = {".gpkg": "GPKG", ".shp": "ESRI Shapefile", ".geojson": "GeoJSON"}
-RESULT_LAYERS = ("changes", "not_observed")
-SUGGESTIONS = "suggestions"
 SHAPEFILE_BYTES = 2**31 - 1
 
 _SHAPEFILE_SIDECARS = (".dbf", ".shx", ".prj", ".cpg", ".qix", ".sbn", ".sbx", ".qpj")

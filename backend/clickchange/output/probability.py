@@ -12,13 +12,24 @@ import numpy as np
 import rasterio
 import shapely
 from affine import Affine
+from numpy.typing import NDArray
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.windows import Window
 
-from clickchange.detection.levels import PROBABILITIES, LevelTiles, on_core, pack, to_levels, unpack
+from clickchange.detection.levels import (
+    PROBABILITIES,
+    Levels,
+    LevelTiles,
+    on_core,
+    pack,
+    to_levels,
+    unpack,
+    with_classes,
+)
 from clickchange.detection.tiles import Tiling, plan_tiles
 from clickchange.output.staging import Staging, writing
 from clickchange.polygons.finishing import Scene
+from clickchange.vectors.classes import CLASS_FIELDS
 from clickchange.vectors.grid import Grid
 from clickchange.vectors.verdicts import Verdict
 from clickchange_training.errors import InputError
@@ -27,7 +38,15 @@ from clickchange_training.source import Box
 FORMAT = 1
 _DOMAIN = "CLICKCHANGE"
 _CACHE_MB = 128
-_OPTIONS = {"tiled": True, "compress": "deflate", "zlevel": 1, "sparse_ok": True, "bigtiff": "if_safer"}
+_OPTIONS = {
+    "nodata": np.nan,
+    "tiled": True,
+    "interleave": "band",
+    "compress": "deflate",
+    "zlevel": 1,
+    "sparse_ok": True,
+    "bigtiff": "if_safer",
+}
 
 
 def keep_probability(tiles: LevelTiles, target: Path, tiling: Tiling, scene: Scene, staging: Staging) -> LevelTiles:
@@ -36,7 +55,7 @@ def keep_probability(tiles: LevelTiles, target: Path, tiling: Tiling, scene: Sce
     spool, sizes = staged.with_suffix(".tiles"), []
     for tile, levels in tiles:
         with writing(target), spool.open("ab") as file:
-            sizes.append(file.write(pack(levels[tile.wanted.within(tile.core)])))
+            sizes.append(file.write(pack(levels[..., *tile.wanted.within(tile.core)])))
         yield tile, levels
     with writing(target), spool.open("rb") as file:
         _write(staged, map(file.read, sizes), tiling, scene)
@@ -45,17 +64,30 @@ def keep_probability(tiles: LevelTiles, target: Path, tiling: Tiling, scene: Sce
 def _write(path: Path, packed_tiles: Iterator[bytes], tiling: Tiling, scene: Scene) -> None:
     extent = tiling.extent
     transform = scene.grid.transform @ Affine.scale(tiling.scale) @ Affine.translation(extent.x, extent.y)
-    profile = {"width": extent.width, "height": extent.height, "count": 1, "dtype": "float32", "nodata": np.nan}
+    bands = _bands(scene)
+    profile = {"width": extent.width, "height": extent.height, "count": len(bands), "dtype": "float32"}
     with _open(path, "w", driver="GTiff", crs=scene.grid.crs, transform=transform, **profile, **_OPTIONS) as raster:
-        raster.set_band_description(1, "probability of change")
+        raster.descriptions = bands
         for tile, packed in zip(tiling.tiles, packed_tiles, strict=True):
-            raster.write(PROBABILITIES[unpack(packed, tile.wanted)][None], window=_window(tile.wanted, extent))
+            raster.write(_values(unpack(packed, tile.wanted)), window=_window(tile.wanted, extent))
     # GDAL does not report a write that fails on closing. The record is written last, so if it is there, all is.
     with _open(path, "r+") as raster:
         raster.update_tags(ns=_DOMAIN, scene=json.dumps(_record(scene, tiling.side)))
     with _open(path) as raster:
         if not raster.tags(ns=_DOMAIN):
             raise OSError("the file is incomplete")
+
+
+def _bands(scene: Scene) -> tuple[str, ...]:
+    return ("probability of change", *(CLASS_FIELDS if scene.classes else ()))
+
+
+def _values(levels: Levels) -> NDArray[np.float32]:
+    """The raster's bands. Classes count from 1, and are NaN where there is no chance of change."""
+    if levels.ndim == 2:
+        return PROBABILITIES[levels][None]
+    probability = PROBABILITIES[levels[:1]]
+    return np.concatenate([probability, np.where(probability > 0, levels[1:] + np.float32(1), np.nan)])
 
 
 class KeptProbability:
@@ -71,7 +103,7 @@ class KeptProbability:
         except (KeyError, TypeError, ValueError, shapely.errors.ShapelyError) as error:
             raise _not_ours(path) from error
         self._extent = self.plan(self.scene.area).extent
-        if raster.shape != (self._extent.height, self._extent.width):
+        if (raster.count, *raster.shape) != (len(_bands(self.scene)), self._extent.height, self._extent.width):
             raise _not_ours(path)
 
     def plan(self, area: shapely.Geometry | None) -> Tiling:
@@ -83,18 +115,22 @@ class KeptProbability:
             return True
         extent, scale = self._extent, self.scene.scale
         pixel = Box(min(int(x / scale), extent.right - 1), min(int(y / scale), extent.bottom - 1), 1, 1)
-        return bool(np.isfinite(self._read(pixel)).all())
+        return bool(np.isfinite(self._read(pixel)[0]).all())
 
     def tiles(self, tiling: Tiling) -> LevelTiles:
         for tile in tiling.tiles:
-            probability = self._read(tile.wanted)
-            yield tile, on_core(to_levels(probability, np.isfinite(probability)), tile)
+            values = self._read(tile.wanted)
+            levels = to_levels(values[0], np.isfinite(values[0]))
+            if self.scene.classes:
+                codes = np.clip(np.nan_to_num(values[1:]), 1, len(self.scene.classes))
+                levels = with_classes(levels, codes.astype(np.uint8) - 1)
+            yield tile, on_core(levels, tile)
 
     def _read(self, box: Box) -> Any:
-        values, inside = np.zeros((box.height, box.width), np.float32), box.clipped(self._extent)
+        values, inside = np.zeros((self._raster.count, box.height, box.width), np.float32), box.clipped(self._extent)
         try:
             if not inside.empty:
-                values[inside.within(box)] = self._raster.read(1, window=_window(inside, self._extent))
+                values[:, *inside.within(box)] = self._raster.read(window=_window(inside, self._extent))
         except RasterioError as error:
             raise _not_ours(self._path) from error
         return values
@@ -156,4 +192,6 @@ def _scene(record: dict[str, Any]) -> Scene:
         footprint=shapely.from_wkb(record["footprint"]),
         dates=tuple(record["dates"]),
         verdicts=[replace(Verdict(**each), shape=shapely.from_wkb(each["shape"])) for each in record["verdicts"]],
+        classes=tuple(record["classes"]),
+        origin=record["origin"],
     )

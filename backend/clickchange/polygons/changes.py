@@ -1,11 +1,14 @@
 """A result's rows, and what is done to all of them alike."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
 
+from clickchange.vectors.classes import UNCLASSED, Transition, completed
 from clickchange.vectors.grid import polygon_parts
+from clickchange.vectors.verdicts import Verdict
 
 SAME_OBJECT = 0.25  # two shapes show one object if they share this much of one of them
 
@@ -17,10 +20,21 @@ class Change:
     polygon: shapely.Polygon
     confidence: float
     status: str = "unreviewed"
+    classes: Transition = UNCLASSED
+
+    @property
+    def drawn(self) -> bool:
+        """Whether the outline is the user's own."""
+        return self.status != "unreviewed"
 
     def reshaped(self, geometry: shapely.Geometry) -> list["Change"]:
         """A row like this one for each polygon in `geometry`."""
         return [replace(self, polygon=part) for part in polygon_parts(geometry)[0]]
+
+
+def accepted(verdicts: list[Verdict]) -> list[Change]:
+    """The changes that the user has drawn."""
+    return [Change(each.shape, 1.0, each.status, each.classes) for each in verdicts if each.change and each.drawn]
 
 
 def polygons_of(changes: list[Change]) -> np.ndarray:
@@ -58,16 +72,17 @@ def separated(changes: list[Change]) -> list[Change]:
     return result
 
 
-def merged(changes: list[Change]) -> list[Change]:
-    """One row for outlines of the same object, as several clicks on it give. It keeps the best confidence."""
+def merged(changes: list[Change], together: Callable[[Change, Change], bool]) -> list[Change]:
+    """One row for touching rows that belong `together`. It keeps the best confidence."""
     rows = dict(enumerate(changes))
     homes = list(rows)
     polygons = polygons_of(changes)
     for one, other in shapely.STRtree(polygons).query(polygons, "intersects").T:
         kept, gone = homes[one], homes[other]
-        if kept != gone and same_object(polygons[one], polygons[other]):
+        if kept != gone and together(changes[one], changes[other]):
             first, second = rows[kept], rows.pop(gone)
-            rows[kept] = Change(first.polygon | second.polygon, max(first.confidence, second.confidence))
+            confidence, classes = max(first.confidence, second.confidence), completed(first.classes, second.classes)
+            rows[kept] = Change(first.polygon | second.polygon, confidence, classes=classes)
             homes = [kept if home == gone else home for home in homes]
     return list(rows.values())
 

@@ -26,10 +26,15 @@ _PRECISION = 1024  # vertices per pixel; rounding makes both sides of a seam agr
 class Frame:
     """A tile's levels with their border, the coordinates of its columns and rows, and the pixels that it owns."""
 
-    levels: Levels
+    levels: NDArray[Any]
     xs: NDArray[np.float64]
     ys: NDArray[np.float64]
     own: tuple[slice, slice]
+
+    @property
+    def border(self) -> NDArray[np.float64]:
+        """Left, top, right and bottom."""
+        return rounded(np.array([self.xs[0], self.ys[0], self.xs[-1], self.ys[-1]]))
 
 
 class Framer:
@@ -43,7 +48,7 @@ class Framer:
         self._columns: dict[tuple[int, int], Levels] = {}  # by the corner of the tile that will need each
         self._rows: dict[tuple[int, int], Levels] = {}
 
-    def __call__(self, core: Box, levels: Levels) -> Frame:
+    def __call__(self, core: Box, levels: NDArray[Any]) -> Frame:
         last_row, last_column = core.bottom == self._extent.bottom, core.right == self._extent.right
         framed = np.pad(levels, ((1, int(last_row)), (1, int(last_column))), mode="edge")
         framed[:, 0] = self._columns.pop((core.x, core.y), framed[:, 0])
@@ -85,12 +90,12 @@ def contour(frame: Frame, values: NDArray[Any], level: float, tolerance: float) 
     above = values > level
     if not above.any():
         return Regions.chain([]), Regions.chain([])
-    border = _rounded(np.array([frame.xs[0], frame.ys[0], frame.xs[-1], frame.ys[-1]]))
+    border = frame.border
     if above.all():
         own = values[frame.own]
         return Regions.chain([]), Regions(shapely.box(*border[:, None]), np.array([own.sum()]), np.array([own.size]))
     rings = _rings(frame, values, level)
-    regions = Regions(rings.simplified(tolerance, border), *_tally(rings.polygons(), frame, values, above))
+    regions = Regions(rings.simplified(tolerance, border), *_tally(rings.polygons(), patches(frame, values, above)))
     cut = (shapely.bounds(regions.polygons) == border).any(axis=1)
     return regions[~cut], regions[cut]
 
@@ -101,7 +106,7 @@ def _rings(frame: Frame, values: NDArray[Any], level: float) -> Rings:
     filled: Any = generator.filled(level, np.inf)
     (points,), (starts,), (shells,) = filled
     x, y = np.interp(points[:, 0], columns[0], frame.xs), np.interp(points[:, 1], rows[:, 0], frame.ys)
-    return Rings(_rounded(np.column_stack([x, y])), starts.astype(np.int64), shells.astype(np.int64))
+    return Rings(rounded(np.column_stack([x, y])), starts.astype(np.int64), shells.astype(np.int64))
 
 
 @lru_cache(2)
@@ -109,15 +114,13 @@ def _indices(shape: tuple[int, int]) -> NDArray[np.float64]:
     return np.indices(shape, np.float64)
 
 
-def _rounded(coordinates: NDArray[np.float64]) -> NDArray[np.float64]:
+def rounded(coordinates: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.round(coordinates * _PRECISION) / _PRECISION
 
 
-def _tally(
-    polygons: NDArray[Any], frame: Frame, values: NDArray[Any], above: NDArray[np.bool_]
-) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Each 4-connected group of pixels lies in exactly one polygon, which any of its pixels finds."""
-    own = np.ascontiguousarray(above[frame.own])
+def patches(frame: Frame, values: NDArray[Any], chosen: NDArray[np.bool_]) -> Regions:
+    """The 4-connected groups among the frame's own `chosen` pixels, each as the centre of one of them."""
+    own = np.ascontiguousarray(chosen[frame.own])
     count, labels = cv2.connectedComponents(own.view(np.uint8), connectivity=4)
     pixels = np.flatnonzero(own)
     groups = labels.ravel()[pixels].astype(np.intp) - 1
@@ -125,9 +128,14 @@ def _tally(
     sample[groups] = pixels
     rows, columns = np.divmod(sample, own.shape[1])
     centres = shapely.points(frame.xs[frame.own[1]][columns], frame.ys[frame.own[0]][rows])
-    owners, found = shapely.STRtree(centres).query(polygons, "intersects")
-    sums, counts = np.bincount(groups, values[frame.own][own]), np.bincount(groups)
-    return np.bincount(owners, sums[found], len(polygons)), np.bincount(owners, counts[found], len(polygons))
+    return Regions(centres, np.bincount(groups, values[frame.own][own]), np.bincount(groups))
+
+
+def _tally(polygons: NDArray[Any], groups: Regions) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Each group of pixels lies in exactly one polygon, which any of its pixels finds."""
+    owners, found = shapely.STRtree(groups.polygons).query(polygons, "intersects")
+    sums, counts = (np.bincount(owners, each[found], len(polygons)) for each in (groups.sums, groups.counts))
+    return sums, counts
 
 
 def join(pieces: Regions) -> Regions:

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from clickchange.polygons.changes import SAME_OBJECT, Change, polygons_of, same_object
+from clickchange.polygons.changes import SAME_OBJECT, Change, accepted, polygons_of, same_object
+from clickchange.polygons.dividing import Least
+from clickchange.vectors.classes import completed, contradict
 from clickchange.vectors.grid import polygon_parts
 from clickchange.vectors.verdicts import Verdict
 
@@ -24,6 +26,10 @@ class Rules:
     finish: Callable[[shapely.Polygon], shapely.Polygon]  # shapes an added outline like the detected ones
     unseen: Iterable[shapely.Polygon] = ()  # an added outline stays off this ground
 
+    @property
+    def least(self) -> Least:
+        return Least(self.min_pixels, self.scale)
+
 
 def corrected(changes: list[Change], verdicts: list[Verdict], rules: Rules) -> list[Change]:
     """Where verdicts disagree, a drawn "yes" beats all, and a click beats a drawn "no" and any found outline."""
@@ -32,13 +38,13 @@ def corrected(changes: list[Change], verdicts: list[Verdict], rules: Rules) -> l
     yes = [verdict for verdict in verdicts if verdict.change and not verdict.drawn]
     no = [verdict for verdict in verdicts if not verdict.change and not verdict.drawn]
     rejected = [verdict.shape for verdict in verdicts if not verdict.change and verdict.drawn]
-    accepted = [Change(verdict.shape, 1.0, verdict.status) for verdict in verdicts if verdict.change and verdict.drawn]
+    drawn = accepted(verdicts)
     yes_points, no_points = (shapely.STRtree([verdict.point for verdict in each]) for each in (yes, no))
 
     changes = _without(changes, rejected, yes_points, rules)
     changes = _without_clicked(changes, no, yes_points, rules)
     changes = _with_clicked(changes, yes, no_points, shapely.STRtree([*rejected, *rules.unseen]), rules)
-    return _without(changes, list(polygons_of(accepted)), yes_points, rules) + accepted
+    return _without(changes, list(polygons_of(drawn)), yes_points, rules) + drawn
 
 
 def _without(changes: list[Change], shapes: list[shapely.Geometry], yes: shapely.STRtree, rules: Rules) -> list[Change]:
@@ -53,7 +59,7 @@ def _without_clicked(changes: list[Change], no: list[Verdict], yes: shapely.STRt
     tree = shapely.STRtree(polygons_of(changes))
     cuts: dict[int, list[shapely.Geometry]] = {}
     for click in no:
-        shape = _object_at(click, rules.scale * _SPOT_RADIUS)
+        shape = object_at(click, rules.scale * _SPOT_RADIUS)
         if len(yes.query(shape, "intersects")):  # the outline is known to be wrong, so it is trusted only near by
             shape &= click.point.buffer(rules.scale * math.sqrt(_OBJECT_PIXELS / math.pi))
         for index in tree.query(shape, "intersects"):
@@ -78,7 +84,7 @@ def _cut(
         rest = change.polygon - shapely.union_all(cuts[index])
         survives = rest.area > change.polygon.area / 2
         for part in change.reshaped(rest):
-            solid = part.polygon.area >= rules.min_pixels and part.polygon.area >= rules.scale * part.polygon.length / 2
+            solid = rules.least.reached(part.polygon.area, part.polygon.length)
             major = part.polygon.area > change.polygon.area / 2
             if major or (survives and solid) or len(yes.query(part.polygon, "intersects")):
                 result.append(part)
@@ -94,7 +100,7 @@ def _with_clicked(
     added: list[int] = []
     radius = max(rules.scale * _SPOT_RADIUS, math.sqrt(rules.min_pixels / math.pi))
     for key, click in enumerate(yes, len(changes)):
-        shape = _object_at(click, radius if click.shape is None else rules.scale)
+        shape = object_at(click, radius if click.shape is None else rules.scale)
         finished = rules.finish(shape)
         shape = finished if finished.intersects(click.point) else shape
         near = [
@@ -104,15 +110,19 @@ def _with_clicked(
             continue
         refused = [each for each in barred.geometries[barred.query(shape)] if not each.intersects(click.point)]
         shape = _part_at(_own_side(shape, click, no) - shapely.union_all(refused), click)
-        same = [i for i in near if same_object(rows[i].polygon, shape)]
+        same, classes = [], click.classes
+        for index in sorted(near, key=lambda index: -rows[index].polygon.area):
+            if same_object(rows[index].polygon, shape) and not contradict(classes, rows[index].classes):
+                same.append(index)
+                classes = completed(classes, rows[index].classes)
         shape = _part_at(shape - shapely.union_all([rows[index].polygon for index in near if index not in same]), click)
         united = shapely.union_all([shape, *(rows.pop(index).polygon for index in same)])
-        rows[key] = Change(united, 1.0)
+        rows[key] = Change(united, 1.0, classes=classes)
         added.append(key)
     return [part for key, row in rows.items() for part in (row.reshaped(row.polygon) if key in added else [row])]
 
 
-def _object_at(click: Verdict, radius: float) -> shapely.Polygon:
+def object_at(click: Verdict, radius: float) -> shapely.Polygon:
     """The click's outline, made to hold the click; a disc of `radius` if there is none."""
     spot = click.point.buffer(radius, quad_segs=4)
     if click.shape is None:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from clickchange.detection.levels import CERTAIN, UNSEEN, LevelTiles
 from clickchange.detection.tiles import Tiling
 from clickchange.polygons.contours import Frame, Framer, Regions, contour, join
+from clickchange.polygons.zones import Zones
 from clickchange.vectors.grid import Grid, mended, moved
 from clickchange_training.progress import Progress, Report
 
@@ -25,6 +26,7 @@ class Traced:
     changes: NDArray[Any]
     confidences: NDArray[np.float64]
     unseen: NDArray[Any]
+    zones: Zones  # empty unless the tiles had classes
 
 
 class _Layer:
@@ -60,12 +62,16 @@ def trace_tiles(
     framer = Framer(tiling, grid.shape)
     changes = _Layer(grid, tiling.scale, CHANGE_TOLERANCE, min_area)
     unseen = _Layer(grid, tiling.scale, MASK_TOLERANCE, 0)
+    zones = Zones(tiling, grid.shape)
     report(Progress(stage, 0))
     for done, (tile, levels) in enumerate(tiles, 1):
-        frame = framer(tile.core, levels)
+        classed = levels.ndim > 2
+        frame = framer(tile.core, levels[0] if classed else levels)
         missing = frame.levels == UNSEEN
         changes.add(frame, heights[frame.levels] if missing.any() else frame.levels, level)
         unseen.add(frame, missing.view(np.uint8), 0.5)
+        if classed:
+            zones.add(tile.core, levels[1:], frame.levels, (frame.levels > level) & ~missing)
         report(Progress(stage, done / len(tiling.tiles), f"tile {done:,} of {len(tiling.tiles):,}"))
     found = changes.regions()
-    return Traced(found.polygons, found.sums / np.maximum(found.counts, 1) / CERTAIN, unseen.regions().polygons)
+    return Traced(found.polygons, found.sums / np.maximum(found.counts, 1) / CERTAIN, unseen.regions().polygons, zones)

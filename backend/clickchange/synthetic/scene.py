@@ -23,6 +23,8 @@ TRANSFORM = Affine(0.5, 0, 500_000, 0, -0.5, 5_300_000)
 KINDS: tuple[Kind, ...] = get_args(Kind)
 DATES = ("2021-10-12", "2024-06-20")
 SMALLEST = 256
+CLASSES = ("grass", "building", "crop", "bare soil")  # by their codes, from 1
+TRANSITIONS = dict(zip(KINDS, (("grass", "building"), ("building", "grass"), ("crop", "bare soil")), strict=True))
 
 
 @dataclass(frozen=True)
@@ -46,12 +48,23 @@ class Town:
         _write_raster(path, self.truth_mask(kinds).astype(np.uint8)[None])
         return path
 
-    def write_clicks(self, path: Path, kinds: Iterable[Kind] = KINDS, per_kind: int | None = None) -> Path:
+    def write_class_truth(self, path: Path) -> Path:
+        """A GeoTIFF with each date's code in `CLASSES` where the ground changed, and 0 elsewhere."""
+        codes = np.zeros((2, self.size, self.size), np.uint8)
+        for kind in KINDS:
+            codes[:, self.truth_mask([kind])] = [[CLASSES.index(name) + 1] for name in TRANSITIONS[kind]]
+        _write_raster(path, codes)
+        return path
+
+    def write_clicks(
+        self, path: Path, kinds: Iterable[Kind] = KINDS, per_kind: int | None = None, *, classes: bool = False
+    ) -> Path:
         """A GeoJSON file with one point in each of the first `per_kind` changes of each kind, or in all."""
+        fields = ("class_from", "class_to") if classes else ()
         features = [
             {
                 "type": "Feature",
-                "properties": {"change": 1, "kind": kind},
+                "properties": {"change": 1, "kind": kind, **dict(zip(fields, TRANSITIONS[kind], strict=False))},
                 "geometry": dict(transform_geom(CRS, "EPSG:4326", shape.point_on_surface())),
             }
             for kind in kinds

@@ -16,15 +16,18 @@ from clickchange_training.errors import InputError
 
 Kind = Literal["points", "polygons"]
 
+RESULT_LAYERS = ("changes", "not_observed", "covered")
+SUGGESTIONS, SPOTCHECK, WINDOWS = "suggestions", "spotcheck", "windows"
+
 _LAYER_MARK = "|layername="  # as QGIS writes it
 _USUAL_NAMES = {"points": ("points", "clicks"), "polygons": ("changes",)}
-_BY_PRODUCTS = ("suggestions", "not_observed")
+_BY_PRODUCTS = (*RESULT_LAYERS[1:], SUGGESTIONS, SPOTCHECK, WINDOWS)
 _CSV_OPTIONS = {
     "X_POSSIBLE_NAMES": "x,lon,long,lng,longitude*,east,easting*,x_coord*,xcoord,point_x",
     "Y_POSSIBLE_NAMES": "y,lat,latitude*,north,northing*,y_coord*,ycoord,point_y",
     "GEOM_POSSIBLE_NAMES": "geometry,geom,the_geom,wkt_geom",
     "HEADERS": "YES",
-    "encoding": "latin-1",  # takes any bytes; all that is read from a table is ASCII
+    "encoding": "latin-1",  # takes any bytes, so that only the columns that are read need be UTF-8
 }
 
 
@@ -97,6 +100,10 @@ def read_layers(source: Path, kind: Kind, fields: tuple[str, ...]) -> Features:
     )
 
 
+def _as_utf8(value: object) -> object:
+    return value.encode(_CSV_OPTIONS["encoding"]).decode() if isinstance(value, str) else value
+
+
 def _read(file: Path, layer: str, fields: tuple[str, ...]) -> Features:
     options = _CSV_OPTIONS if file.suffix.lower() in (".csv", ".tsv") else {}
     present = pyogrio.read_info(file, layer=layer, **options)["fields"]
@@ -110,6 +117,8 @@ def _read(file: Path, layer: str, fields: tuple[str, ...]) -> Features:
         )
     if options and len(wkb) and not any(wkb):
         raise InputError(f"{file} has no readable coordinates; write plain numbers, without units or thousands marks.")
+    if options:
+        columns = [np.array([_as_utf8(value) for value in column], object) for column in columns]
     found = {name.strip().lower(): column.astype(object) for name, column in zip(meta["fields"], columns, strict=True)}
     crs = CRS.from_user_input(meta["crs"]).to_2d() if meta["crs"] else None
     return Features(

@@ -15,6 +15,7 @@ from clickchange.vectors.layers import Features, Kind, read_layers
 from clickchange_training.errors import InputError
 
 _STRAIGHT_DEGREES = 0.01  # a longer edge is divided before it is projected, because it bends
+_SPAN = 4096  # pixels across a grid that is laid over polygons
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Placed:
 
     geometries: NDArray[Any]
     fields: dict[str, NDArray[Any]]
+    rows: NDArray[np.intp]  # the file's row that each came from
     off_image: int
     unusable: int  # no geometry, or one of another kind
 
@@ -37,6 +39,7 @@ def read_placed(source: Path, kind: Kind, grid: Grid, fields: tuple[str, ...] = 
     return Placed(
         mended(pixels[on_image]),
         {name: column[rows[on_image]] for name, column in features.fields.items()},
+        rows=rows[on_image],
         off_image=int((~on_image).sum()),
         unusable=len(features.geometries) - len(set(rows)),
     )
@@ -48,6 +51,18 @@ def read_area(source: Path, grid: Grid, required: bool = True) -> shapely.Geomet
     if required and not area.intersection(grid.frame).area:
         raise InputError(f"No polygon of {source} lies on the imagery; check the file and its CRS.")
     return area
+
+
+def grid_around(source: Path) -> Grid | None:
+    """A grid over a file's polygons, if it has any."""
+    features = read_layers(source, "polygons", ())
+    parts = single_parts(features, "polygons", source)[0]
+    if not len(parts):
+        return None
+    left, bottom, right, top = shapely.total_bounds(parts)
+    size = max(right - left, top - bottom) / _SPAN
+    lawful = features.crs is None or not features.crs.is_geographic or max(abs(bottom), abs(top)) <= 90
+    return Grid(Affine(size, 0, left, 0, -size, top), features.crs if lawful else None, (_SPAN, _SPAN))
 
 
 def single_parts(features: Features, kind: Kind, source: Path) -> tuple[NDArray[Any], NDArray[np.intp]]:

@@ -1,19 +1,22 @@
 """What the user has said: clicks and drawn outlines, read from her files."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 import shapely
 
+from clickchange.vectors.classes import CLASS_FIELDS, Transition, classes_in, completed, contradict, one_spelling
 from clickchange.vectors.grid import Grid
-from clickchange.vectors.reading import Placed, read_placed
+from clickchange.vectors.layers import SPOTCHECK, Kind
+from clickchange.vectors.reading import read_placed
 from clickchange_training.errors import InputError
 
 VERDICT_FIELDS = ("change", "status")
 _YES = ("1", "true", "t", "yes", "y", "")
 _NO = ("0", "false", "f", "no", "n")
+_BOTH_WAYS = "both as changed and as not changed"
 
 Observed = Callable[[float, float], bool]
 
@@ -31,6 +34,15 @@ class Verdict:
     shape: shapely.Geometry | None = None
     drawn: bool = False
     status: str = "unreviewed"
+    class_from: str | None = None
+    class_to: str | None = None
+
+    @property
+    def classes(self) -> Transition:
+        return self.class_from, self.class_to
+
+    def classed(self, classes: Transition) -> "Verdict":
+        return replace(self, class_from=classes[0], class_to=classes[1])
 
     @property
     def point(self) -> shapely.Point:
@@ -43,15 +55,24 @@ class Verdict:
 
 
 def read_verdicts(
-    points: Path | None, outlines: Path | None, grid: Grid, observed: Observed
+    points: Path | None, outlines: Path | None, grid: Grid, observed: Observed, classes: Iterable[str] = ()
 ) -> tuple[list[Verdict], list[str]]:
-    """The usable verdicts, and notes that count the others. A click in an outline that says the same is dropped."""
-    notes: list[str] = []
-    drawn = _read_outlines(outlines, grid, notes) if outlines else []
-    clicks = _read_clicks(points, grid, observed, notes) if points else []
-    tree = shapely.STRtree([verdict.shape for verdict in drawn])
-    alone = [c for c in clicks if all(drawn[i].change != c.change for i in tree.query(c.point, "intersects"))]
-    return [*alone, *drawn], notes
+    """The usable verdicts, and notes that count the others. Classes are spelt as in `classes`, a model's, if there.
+
+    A click in an outline that says the same is dropped, and gives the outline the classes that it lacks.
+    """
+    drawn, outline_counts = _read(outlines, "polygons", grid)
+    clicks, click_counts = _read(points, "points", grid)
+    spelt = one_spelling((each.classes for each in (*drawn, *clicks)), classes)
+    classes_in(spelt, " with ".join(str(source) for source in (points, outlines) if source))
+    verdicts = [verdict.classed(pair) for verdict, pair in zip((*drawn, *clicks), spelt, strict=True)]
+    distinct_drawn = _distinct(verdicts[: len(drawn)], outlines, grid)
+    distinct_clicks = _distinct(verdicts[len(drawn) :], points, grid)
+    usable = [click for click in distinct_clicks if observed(click.x, click.y)]
+    outline_counts["repeated"] = len(drawn) - len(distinct_drawn)
+    click_counts |= {"on nodata": len(distinct_clicks) - len(usable), "repeated": len(clicks) - len(distinct_clicks)}
+    notes = _left_out("Outlines", outline_counts) + _left_out("Points", click_counts)
+    return _together(usable, distinct_drawn), notes
 
 
 def says_changed(change: object, status: object, source: Path) -> bool:
@@ -69,36 +90,55 @@ def _word(value: object) -> str:
     return whole if whole and not decimals.strip("0") else word
 
 
-def _read_clicks(source: Path, grid: Grid, observed: Observed, notes: list[str]) -> list[Verdict]:
-    placed = read_placed(source, "points", grid, VERDICT_FIELDS)
-    clicks: dict[tuple[float, float], Verdict] = {}
-    for point, change, status in zip(placed.geometries, *placed.fields.values(), strict=True):
-        click = Verdict(point.x, point.y, says_changed(change, status, source))
-        if clicks.setdefault(click.place, click).change != click.change:
-            where = grid.to_map(point)
-            raise InputError(
-                f"{source} marks the place {where.x:.10g}, {where.y:.10g} both as changed and as not changed; "
-                "remove one of the two points."
-            )
-    usable = [click for click in clicks.values() if observed(click.x, click.y)]
-    left_out = {"on nodata": len(clicks) - len(usable), "repeated": len(placed.geometries) - len(clicks)}
-    notes += _left_out("Points", placed, left_out)
-    return usable
-
-
-def _read_outlines(source: Path, grid: Grid, notes: list[str]) -> list[Verdict]:
-    placed = read_placed(source, "polygons", grid, VERDICT_FIELDS)
-    verdicts: dict[tuple[bytes, bool], Verdict] = {}
-    for shape, change, status in zip(placed.geometries, *placed.fields.values(), strict=True):
-        inside = shape.intersection(grid.frame).point_on_surface()
+def _read(source: Path | None, kind: Kind, grid: Grid) -> tuple[list[Verdict], dict[str, int]]:
+    """A verdict for each feature on the image, and how many others there were, by reason."""
+    if source is None:
+        return [], {}
+    placed = read_placed(source, kind, grid, (SPOTCHECK, *VERDICT_FIELDS, *CLASS_FIELDS))
+    marks, *columns = placed.fields.values()
+    if not pd.isna(marks).all():
+        raise InputError(
+            f"{source} is a spot check, whose answers must not train the model that they judge; give your clicks."
+        )
+    verdicts = []
+    for geometry, change, status, *classes in zip(placed.geometries, *columns, strict=True):
         changed = says_changed(change, status, source)
-        kept_status = "rejected" if not changed else "edited" if _word(status) == "edited" else "accepted"
-        verdicts[shape.normalize().wkb, changed] = Verdict(inside.x, inside.y, changed, shape, True, kept_status)
-    notes += _left_out("Outlines", placed, {"repeated": len(placed.geometries) - len(verdicts)})
-    return list(verdicts.values())
+        if kind == "points":
+            verdict = Verdict(geometry.x, geometry.y, changed)
+        else:
+            inside = geometry.intersection(grid.frame).point_on_surface()
+            kept_status = "rejected" if not changed else "edited" if _word(status) == "edited" else "accepted"
+            verdict = Verdict(inside.x, inside.y, changed, geometry, True, kept_status)
+        verdicts.append(verdict.classed((classes[0], classes[1])) if changed else verdict)
+    return verdicts, {"outside the imagery": placed.off_image, "without a usable geometry": placed.unusable}
 
 
-def _left_out(what: str, placed: Placed, more: dict[str, int]) -> list[str]:
-    counts = {"outside the imagery": placed.off_image, "without a usable geometry": placed.unusable, **more}
+def _distinct(verdicts: list[Verdict], source: Path | None, grid: Grid) -> list[Verdict]:
+    """One for each place or outline. Repeats that disagree are refused."""
+    kept: dict[object, Verdict] = {}
+    for verdict in verdicts:
+        key = verdict.place if verdict.shape is None else (verdict.shape.normalize().wkb, verdict.change)
+        first = kept.setdefault(key, verdict)
+        if first.change != verdict.change or contradict(first.classes, verdict.classes):
+            where = grid.to_map(verdict.point)
+            how = "with two different classes" if first.change == verdict.change else _BOTH_WAYS
+            raise InputError(f"{source} marks the place {where.x:.10g}, {where.y:.10g} {how}; remove one of the two.")
+        kept[key] = first.classed(completed(first.classes, verdict.classes))
+    return list(kept.values())
+
+
+def _together(clicks: list[Verdict], drawn: list[Verdict]) -> list[Verdict]:
+    tree = shapely.STRtree([verdict.shape for verdict in drawn])
+    alone, drawn = [], list(drawn)
+    for click in clicks:
+        homes = [index for index in tree.query(click.point, "intersects") if drawn[index].change == click.change]
+        for index in homes:
+            drawn[index] = drawn[index].classed(completed(drawn[index].classes, click.classes))
+        if not homes:
+            alone.append(click)
+    return [*alone, *drawn]
+
+
+def _left_out(what: str, counts: dict[str, int]) -> list[str]:
     reasons = [f"{count} {reason}" for reason, count in counts.items() if count]
     return [f"{what} left out: {', '.join(reasons)}."] if reasons else []

@@ -64,7 +64,21 @@ def test_a_shapefile_has_its_sidecars_and_loses_stale_ones(kept, tmp_path):
     (tmp_path / "Änderung.qix").write_bytes(b"old index")
     area = write_features(tmp_path / "area.gpkg", [shapely.box(0, 0, 45, 45)])
     clickchange.trace(kept, output=tmp_path / "Änderung.shp", area=area, overwrite=True)
-    assert sorted(file.suffix for file in tmp_path.glob("Änderung*")) == [".cpg", ".dbf", ".prj", ".shp", ".shx"]
+    assert sorted(file.suffix for file in tmp_path.glob("Änderung.*")) == [".cpg", ".dbf", ".prj", ".shp", ".shx"]
+    assert not list(tmp_path.glob("*not_observed*"))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_result_records_its_ground_and_its_making(tmp_path, name):
+    area, origin = shapely.box(0, 0, 40, 200), {"method": "detect", "before": "früher.tif"}
+    kept = write_probability(tmp_path / "p.tif", painted(HOUSES, (128, 128)), area=area, origin=origin)
+    clickchange.trace(kept, output=(file := tmp_path / name), threshold=0.3)
+    source = (
+        {"filename": file, "layer": "covered"} if "gpkg" in name else {"filename": file.with_stem("changes_covered")}
+    )
+    (row,) = geopandas.read_file(**source).itertuples()
+    assert (row.method, row.before, row.threshold, row.clicks_yes) == ("detect", "früher.tif", 0.3, 0)
+    assert row.area_m2 == pytest.approx(40 * 128 / 4, rel=0.001)
 
 
 def test_a_shapefile_is_refused_at_its_size_limit(kept, tmp_path, monkeypatch):
