@@ -20,10 +20,11 @@ from clickchange.detection.tiles import Tiling
 from clickchange.polygons.changes import Change, polygons_of
 from clickchange.polygons.contours import Frame, Framer, Regions, patches, rounded
 from clickchange.polygons.dividing import UNLABELLED, Labels, Least, divided
-from clickchange.vectors.classes import MOST_CLASSES, UNCLASSED, Transition
+from clickchange.vectors.classes import UNCLASSED, Transition
 from clickchange.vectors.grid import moved
 from clickchange_training.source import Box
 
+_RADIX = 256
 _STAIRS = 2.0  # working pixels; a border loses corners that cut off less than the square of this
 _REACH = 1.0  # working pixels by which simplifying may have left a piece's outermost pixel outside it
 
@@ -40,7 +41,7 @@ class Zones:
 
     def add(self, core: Box, classes: Levels, levels: Levels, changed: NDArray[np.bool_]) -> None:
         """`classes` cover the core; `levels` and `changed` cover its frame."""
-        frame = self._framer(core, classes[0] * np.uint16(MOST_CLASSES) + classes[1])
+        frame = self._framer(core, classes[0] * np.uint16(_RADIX) + classes[1])
         present = np.flatnonzero(np.bincount(frame.levels[changed])).tolist()
         for code in present:
             self._patches.append(patches(frame, levels, changed & (frame.levels == code)))
@@ -52,8 +53,8 @@ class Zones:
             self._zones.append(shapely.box(*frame.border))
         self._codes += present
 
-    def split(self, changes: list[Change], classes: Sequence[str], least: Least) -> list[Change]:
-        """A row for each piece of each change. `classes` are the model's."""
+    def split(self, changes: list[Change], classes: Sequence[str | None], least: Least) -> list[Change]:
+        """A row for each piece of each change. `classes` name the tiles' indices."""
         if not self._zones:
             return changes
         tree = shapely.STRtree(moved(self._zones, Affine.scale(self._scale)))
@@ -89,8 +90,8 @@ class Zones:
         ]
 
 
-def _transition(code: int, classes: Sequence[str]) -> Transition:
-    return UNCLASSED if code == UNLABELLED else (classes[code // MOST_CLASSES], classes[code % MOST_CLASSES])
+def _transition(code: int, classes: Sequence[str | None]) -> Transition:
+    return UNCLASSED if code == UNLABELLED else (classes[code // _RADIX], classes[code % _RADIX])
 
 
 def _shared_out(frame: Frame, changed: NDArray[np.bool_]) -> tuple[NDArray[Any], list[int]]:

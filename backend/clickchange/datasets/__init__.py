@@ -1,0 +1,1 @@
+"""Full masks, and folders of labelled pictures, as supervision for training."""
