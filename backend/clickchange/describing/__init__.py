@@ -1,0 +1,1 @@
+"""Sentences about a result that state only what was measured."""

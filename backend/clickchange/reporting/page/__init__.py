@@ -1,0 +1,1 @@
+"""The report's HTML file and its pictures."""
