@@ -8,11 +8,14 @@ from qgis.PyQt import sip
 
 from .canvas.click_tool import ClickTool
 from .canvas.compare import Comparison
+from .canvas.spotlight import Spotlight
 from .canvas.tools import PickTool, PolygonTool, rubber_band
 from .session import styles
 from .session.activity import Activity
 from .session.area import DRAWN, SELECTED, chosen_area
+from .session.captions import Captions
 from .session.detection import Detection
+from .session.estimate import SUGGEST
 from .session.outputs import protect_input
 from .session.preview import Preview
 from .session.review import Review
@@ -27,20 +30,22 @@ class Workbench:
         self.session = session = Session()
         self.notices = session.notices
         self.activity = Activity(session.notices)
-        self.detection = Detection(self.activity)
+        self.detection = Detection(self.activity, session.notices)
         self.preview = Preview(session)
         self.review = Review(session)
+        self.captions = Captions(session)
         self.comparison = Comparison(canvas, session)
         self.click_tool = ClickTool(canvas, session, self.preview)
         self.complete_tool = PolygonTool(canvas, session, styles.COMPLETE)
         self.area_tool = PolygonTool(canvas, session, styles.RUN_AREA)
         self.pick_tool = PickTool(canvas, session)
         self.area_band = rubber_band(canvas, styles.RUN_AREA, 0)
-        self.review_band = rubber_band(canvas, "white", 0)
+        self.spotlight = Spotlight(self.pick_tool)
         self.tools = (self.click_tool, self.complete_tool, self.area_tool, self.pick_tool)
         session.closing.connect(self.activity.cancel)
         session.closing.connect(self.detection.stop)
         session.changed.connect(self._show_area)
+        self.detection.redrawn.connect(self.captions.forget)  # they say where in the searched ground a polygon lies
         self.detection.redrawn.connect(self.review.restart)
 
     @property
@@ -64,10 +69,14 @@ class Workbench:
         if pair and not self.activity.busy:
             self.notices.clear()
             with self.notices.reporting():
+                pair.prepare_to_write()
                 area = self.area()
                 if pair.choices.where == SELECTED:
                     protect_input(pair, self.iface.activeLayer())
-                self.detection.run(pair, kind, area)
+                if kind == SUGGEST:
+                    self.detection.suggest(pair, area)
+                else:
+                    self.detection.run(pair, kind, area)
 
     def on_map(self, geometry: QgsGeometry) -> QgsGeometry:
         """From the work's CRS to the map's."""
@@ -80,8 +89,8 @@ class Workbench:
         self.preview.shut_down()
         self.session.shut_down()
         self.comparison.shut_down()
-        bands = (self.click_tool.band, self.complete_tool.band, self.area_tool.band, self.area_band, self.review_band)
-        for item in (*self.tools, *bands):
+        bands = [owner.band for owner in (self.click_tool, self.complete_tool, self.area_tool, self.spotlight)]
+        for item in (*self.tools, *bands, self.area_band):
             sip.delete(item)
 
     def _show_area(self) -> None:

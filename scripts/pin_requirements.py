@@ -10,6 +10,7 @@ import sys
 import tempfile
 import tomllib
 from importlib.metadata import distributions, version
+from itertools import chain
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -22,6 +23,7 @@ PLATFORM_LIMITS = (
     "opencv-python-headless<5.1 ; sys_platform == 'darwin'",
     "opencv-python-headless>=5.1 ; sys_platform != 'darwin'",
 )
+EXTRAS = ("cluster", "editing")
 TORCH = ("torch", "torchvision")
 # These come with the build of torch that suits the machine.
 TORCH_BUILD_PARTS = ("nvidia-", "cuda-", "triton")
@@ -54,15 +56,22 @@ def main() -> None:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     needs = [*project["dependencies"], *INSTALLER_NEEDS, *PLATFORM_LIMITS]
     start = "".join(f"{found.name}=={found.version}\n" for found in distributions())
-    everything = resolve(given="\n".join(needs + project["optional-dependencies"]["cluster"]), start=start)
-    basic = {name(entry) for entry in resolve(given="\n".join(needs), start="".join(everything))}
+    extras = {extra: project["optional-dependencies"][extra] for extra in EXTRAS}
+    everything = resolve(given="\n".join(chain(needs, *extras.values())), start=start)
+
+    def names(*more: str) -> set[str]:
+        return {name(entry) for entry in resolve(given="\n".join([*needs, *more]), start="".join(everything))}
+
+    basic = names()
     libraries = [entry for entry in everything if not name(entry).startswith(TORCH + TORCH_BUILD_PARTS)]
     files = {
         "uv.txt": resolve(given=f"uv=={version('uv')}"),
         "torch.txt": [f"{entry.split()[0]}\n" for entry in everything if name(entry) in TORCH],
         "requirements.txt": [entry for entry in libraries if name(entry) in basic],
-        "cluster.txt": [entry for entry in libraries if name(entry) not in basic],
     }
+    for extra, more in extras.items():
+        own = names(*more) - basic
+        files[f"{extra}.txt"] = [entry for entry in libraries if name(entry) in own]
     for file, entries in files.items():
         (PINS / file).write_text(HEADER + "".join(entries))
     for platform in PLATFORMS:

@@ -12,8 +12,6 @@ from .inputs import Input, Preparation
 from .options import Options
 from .worker import Worker
 
-_DISTRIBUTED_VERBS = ("detect", "run")
-
 
 class Job(QObject):
     """Prepares `inputs` off the main thread, then runs `verb` on their parameters and `params`.
@@ -40,7 +38,8 @@ class Job(QObject):
         self.verb = verb
         self.running = False
         self._params = dict(params)
-        if verb in _DISTRIBUTED_VERBS and (scheduler := Options.load().scheduler):
+        applies_a_model = verb == "run" or (verb == "detect" and "model" in params)
+        if applies_a_model and (scheduler := Options.load().scheduler):
             self._params.setdefault("scheduler", scheduler)
         self._spare = spare or Worker()
         self._channel: Channel | None = None

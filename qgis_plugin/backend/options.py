@@ -17,6 +17,7 @@ class Options:
     python_mirror: str = ""  # by default uv's own source of Pythons
     gpu: bool = True  # install the CUDA build where there is an NVIDIA GPU
     cluster: bool = False  # install the `cluster` extra
+    editing: bool = False  # install the `editing` extra
 
     @classmethod
     def load(cls) -> "Options":

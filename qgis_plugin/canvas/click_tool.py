@@ -16,7 +16,7 @@ from ..work.geopackage import Row
 from ..work.schema import CLICKS, OUTLINES
 from .tools import Tool, rubber_band
 
-CHANGED, UNCHANGED, ERASE = "changed", "unchanged", "erase"
+CHANGED, UNCHANGED, ERASE, RELABEL = "changed", "unchanged", "erase", "relabel"
 _SETTLE_MS = 350  # a view is encoded once the map has stood still for this long
 _REFINING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
 
@@ -52,7 +52,7 @@ class ClickTool(Tool):
 
     def set_mode(self, mode: str) -> None:
         self.mode = mode
-        self.setCursor(Qt.CursorShape.PointingHandCursor if mode == ERASE else Qt.CursorShape.CrossCursor)
+        self.setCursor(Qt.CursorShape.PointingHandCursor if mode in (ERASE, RELABEL) else Qt.CursorShape.CrossCursor)
         self._restart()
 
     def set_outlining(self, on: bool) -> None:
@@ -96,13 +96,17 @@ class ClickTool(Tool):
         point = self.place(event)
         if self.mode == ERASE:
             self._erase(pair, event.mapPoint())
+        elif self.mode == RELABEL:
+            reach = self.reach(event.mapPoint())
+            if pair.step(lambda edit: marks.relabel(edit, point, reach, pair.transition)) is False:
+                raise InputError("There is no change there; click one of your Changed clicks, or a polygon.")
         elif not pair.footprint.intersects(point):
             raise InputError("That place is not on both images; click where they overlap.")
         elif self.mode == CHANGED and event.modifiers() & _REFINING:
             self._refine(pair, point, include=bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
         else:
             outline = self.shown.shape if self.shown and self.shown.shape.intersects(point) else None
-            mark = marks.Mark(point, self.mode == CHANGED, outline)
+            mark = marks.Mark(point, self.mode == CHANGED, outline, pair.transition)
             pair.step(lambda edit: marks.add_mark(edit, mark))
             self._leave()
 

@@ -27,6 +27,7 @@ class _Side(QgsMapCanvasItem):
         super().__init__(canvas)
         self.setZValue(-5)  # above the map, below rubber bands
         self.span = (0.0, 0.0)  # the part of the canvas's width to cover
+        self.opaque = False  # hides the map beneath, also where it comes into view while being dragged
         self._canvas = canvas
         self._cache = QgsMapRendererCache()
         self._picture: tuple[QImage, QTransform] | None = None  # with the way from its pixels to the map
@@ -67,9 +68,12 @@ class _Side(QgsMapCanvasItem):
         self.prepareGeometryChange()
 
     def boundingRect(self) -> QRectF:
-        return QRectF(self._canvas.rect())
+        width, height = (self._canvas.width(), self._canvas.height()) if self.opaque else (0, 0)
+        return QRectF(self._canvas.rect()).adjusted(-width, -height, width, height)
 
     def paint(self, painter: QPainter, *_: object) -> None:
+        if self.opaque:
+            painter.fillRect(self.boundingRect(), self._canvas.canvasColor())
         if self._picture:
             image, to_map = self._picture
             left, right = (share * self._canvas.width() for share in self.span)
@@ -86,7 +90,7 @@ class Comparison(QObject):
         super().__init__()
         self.mode = SWIPE
         self._canvas, self._session = canvas, session
-        self._enabled = False
+        self._enabled = self._blind = False
         self._sides = (_Side(canvas), _Side(canvas))
         self.divider = Divider(canvas)
         self.divider.moved.connect(self._arrange)
@@ -107,6 +111,12 @@ class Comparison(QObject):
             self._enabled = enabled
             self._restart()
 
+    def set_blind(self, blind: bool) -> None:
+        """Show the two images and no other layer, without touching the project."""
+        if blind != self._blind:
+            self._blind = blind
+            self._restart()
+
     def show(self, mode: str) -> None:
         self.mode = mode
         self._arrange()
@@ -119,6 +129,8 @@ class Comparison(QObject):
         self.show(AFTER if self.mode == SWIPE else SWIPE)
 
     def _restart(self) -> None:
+        self._sides[0].updatePosition()
+        self._sides[0].opaque = self._blind and self._enabled and self._session.pair is not None
         for side in self._sides:
             side.render(None)
         self._render()
@@ -136,7 +148,7 @@ class Comparison(QObject):
         pair = self._session.pair
         if not (self._enabled and pair):
             return
-        dates, layers = (pair.before, pair.after), self._canvas.layers()
+        dates, layers = (pair.before, pair.after), [] if self._blind else self._canvas.layers()
         top = next((index for index, layer in enumerate(layers) if layer in dates), None)
         others = [layer for layer in layers if layer not in dates]
         place = top if top is not None else sum(isinstance(layer, QgsVectorLayer) for layer in others)

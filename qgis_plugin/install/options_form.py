@@ -22,6 +22,7 @@ class OptionsForm(QWidget):
         self.gpu = self._tick("Use the NVIDIA GPU (a larger download)", options.gpu)
         self.gpu.setVisible(Machine.detect().nvidia)
         self.cluster = self._tick("Extra: detect on a Dask cluster", options.cluster)
+        self.editing = self._tick("Extra: weather by InstructPix2Pix", options.editing)
         self.scheduler = self._text("Dask scheduler", options.scheduler, "None: detect on this computer")
         self.index = self._text("Package index", options.index, Options.index)
         self.torch_index = self._text("PyTorch index", options.torch_index, "PyTorch's own, to suit this computer")
@@ -64,5 +65,6 @@ class OptionsForm(QWidget):
             python_mirror=self.python_mirror.text().strip(),
             gpu=self.gpu.isChecked(),
             cluster=self.cluster.isChecked(),
+            editing=self.editing.isChecked(),
         ).save()
         self.changed.emit()

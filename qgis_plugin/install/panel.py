@@ -162,7 +162,7 @@ def _offer(recipe: Recipe) -> tuple[str, str, str]:
         )
         return "The backend needs an update", explanation, "Update"
     explanation = (
-        f"It needs PyTorch{' for your NVIDIA GPU' if recipe.cuda else ''} and two pretrained models. They go into a "
+        f"It needs PyTorch{' for your NVIDIA GPU' if recipe.cuda else ''} and three pretrained models. They go into a "
         "private folder: QGIS and other plugins are not touched, and your imagery never leaves this computer."
     )
     return "One step before ClickChange can run", explanation, f"Install (about {recipe.size / 1e9:.1f} GB on disk)"

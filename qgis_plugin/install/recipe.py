@@ -18,7 +18,7 @@ PYTHON_SIZE = 0.15e9
 LIBRARIES_SIZE = 1.1e9
 CPU_TORCH_SIZE = 0.8e9
 CUDA_TORCH_SIZE = 5.6e9
-WEIGHTS_SIZE = 0.21e9
+WEIGHTS_SIZE = 0.3e9
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,8 @@ class Recipe:
 
     @property
     def requirements(self) -> list[Path]:
-        return [self.pins / "requirements.txt", *([self.pins / "cluster.txt"] if self.options.cluster else [])]
+        extras = (extra for extra in ("cluster", "editing") if getattr(self.options, extra))
+        return [self.pins / f"{name}.txt" for name in ("requirements", *extras)]
 
 
 def source_folder() -> Path:

@@ -147,9 +147,7 @@ class Installation:
     def _remove(self, pattern: str, keep: str) -> None:
         for folder in self._folder.glob(pattern):
             if folder.name != keep:
-                shutil.rmtree(
-                    folder, ignore_errors=True
-                )  # Windows keeps files in use; the next installation tries again
+                shutil.rmtree(folder, ignore_errors=True)  # Windows keeps files in use; the next one tries again
 
 
 def _url(path: Path) -> str:

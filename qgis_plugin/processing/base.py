@@ -19,27 +19,37 @@ from qgis.PyQt.QtGui import QIcon
 from ..backend.background import wait_for
 from ..backend.errors import InputError
 from ..backend.job import Job
-from .parameters import Parameter
+from .kinds import Parameter
 from .values import Values
-
-_LAYER_NAMES = {"OUTPUT": "changes", "SUGGESTIONS": "suggestions"}
 
 
 class VerbAlgorithm(QgsProcessingAlgorithm):
     """A subclass's docstring is its help; the first paragraph is the short description."""
 
     verb: ClassVar[str]
+    variant: ClassVar[str] = ""  # the algorithm's id, where one verb serves several
+    section: ClassVar[str]
     title: ClassVar[str]
     figures: ClassVar[dict[str, str]] = {}  # numeric outputs, by their names in the backend's summary
 
     def parameters(self) -> list[Parameter]:
         raise NotImplementedError
 
+    def layer_name(self, settings: dict[str, Any]) -> str:
+        """What the verb calls OUTPUT in a GeoPackage."""
+        return "changes"
+
     def createInstance(self) -> VerbAlgorithm:
         return type(self)()
 
     def name(self) -> str:
-        return self.verb
+        return self.variant or self.verb
+
+    def group(self) -> str:
+        return self.section
+
+    def groupId(self) -> str:
+        return self.section.split()[0].lower()
 
     def displayName(self) -> str:
         return self.title
@@ -94,7 +104,8 @@ class VerbAlgorithm(QgsProcessingAlgorithm):
             raise QgsProcessingException(value)
         for note in value["notes"]:
             feedback.pushWarning(note)
-        outputs = {name: _layer_source(name, path, context) for name, path in outputs.items()}
+        layers = {"OUTPUT": self.layer_name(settings), "SUGGESTIONS": "suggestions"}
+        outputs = {name: _layer_source(path, layers.get(name), context) for name, path in outputs.items()}
         figures = value | value["scores"]
         return outputs | {name.upper(): figures.get(name) for name in self.figures}
 
@@ -102,11 +113,11 @@ class VerbAlgorithm(QgsProcessingAlgorithm):
         return [" ".join(paragraph.split()) for paragraph in (self.__doc__ or "").split("\n\n")]
 
 
-def _layer_source(name: str, path: str, context: QgsProcessingContext) -> str:
+def _layer_source(path: str, layer: str | None, context: QgsProcessingContext) -> str:
     """An output as later steps must open it. A GeoPackage keeps its other layers, so ours has to be named."""
-    if name not in _LAYER_NAMES or not path.lower().endswith(".gpkg"):
+    if layer is None or not path.lower().endswith(".gpkg"):
         return path
-    source, to_load = f"{path}|layername={_LAYER_NAMES[name]}", context.layersToLoadOnCompletion()
+    source, to_load = f"{path}|layername={layer}", context.layersToLoadOnCompletion()
     if path in to_load:
         to_load[source] = to_load.pop(path)
         context.setLayersToLoadOnCompletion(to_load)
@@ -138,5 +149,6 @@ class _Reporter:
     def __call__(self, stage: str, fraction: float, message: str) -> None:
         if stage != self._stage:
             self._stage = stage
-            self._feedback.setProgressText((message or stage).capitalize())
+            words = message or stage
+            self._feedback.setProgressText(words[:1].upper() + words[1:])
         self._feedback.setProgress(100 * fraction)

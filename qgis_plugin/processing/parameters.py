@@ -1,159 +1,127 @@
-"""The algorithms' parameters. Each is named for the backend's setting that it fills, in capitals."""
+"""The parameters that several algorithms have."""
 
 from __future__ import annotations
 
-from typing import Any
-
 from qgis.core import (
-    Qgis,
-    QgsProcessing,
-    QgsProcessingParameterBoolean,
-    QgsProcessingParameterEnum,
     QgsProcessingParameterExtent,
-    QgsProcessingParameterFeatureSource,
-    QgsProcessingParameterFile,
-    QgsProcessingParameterFileDestination,
-    QgsProcessingParameterMapLayer,
-    QgsProcessingParameterNumber,
+    QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterRasterDestination,
-    QgsProcessingParameterRasterLayer,
-    QgsProcessingParameterVectorDestination,
 )
-from qgis.core import QgsProcessingParameterDefinition as Parameter
 
-if Qgis.versionInt() >= 33600:  # where these enums moved
-    _POINTS, _POLYGONS = Qgis.ProcessingSourceType.VectorPoint, Qgis.ProcessingSourceType.VectorPolygon
-    _RASTER = Qgis.ProcessingSourceType.Raster
-    _INTEGER, _DECIMAL = Qgis.ProcessingNumberParameterType.Integer, Qgis.ProcessingNumberParameterType.Double
-    _ADVANCED = Qgis.ProcessingParameterFlag.Advanced
-else:
-    _POINTS, _POLYGONS = QgsProcessing.SourceType.TypeVectorPoint, QgsProcessing.SourceType.TypeVectorPolygon
-    _RASTER = QgsProcessing.SourceType.TypeRaster
-    _INTEGER, _DECIMAL = QgsProcessingParameterNumber.Type.Integer, QgsProcessingParameterNumber.Type.Double
-    _ADVANCED = Parameter.Flag.FlagAdvanced
+from . import kinds as k
+from .kinds import DECIMAL, INTEGER, POINTS, POLYGONS, Parameter, advanced
 
-_MODELS = "ClickChange models (*.safetensors)"
+PERTURBATIONS = ("season", "snow", "relight", "cloud-shadow", "cloud", "haze", "blur", "stretch", "saturation", "noise")
+TOTALS = {"polygons": "Polygons", "changed_m2": "Changed area (m²)", "not_observed_m2": "Area not observed (m²)"}
 
 
-def imagery() -> list[Parameter]:
+def imagery(optional: bool = False) -> list[Parameter]:
+    mask = k.polygons_or_raster("MASK", "Ground to ignore", "Polygons, or a raster's non-zeros, such as clouds.")
     return [
-        _explained(QgsProcessingParameterRasterLayer("BEFORE", "Before"), "The earlier image."),
-        _explained(QgsProcessingParameterRasterLayer("AFTER", "After"), "The later image; results take its CRS."),
-        _advanced(_layer("MASK", "Ground to ignore", True), "Polygons, or a raster's non-zeros, such as clouds."),
-        _advanced(
-            QgsProcessingParameterExtent("EXTENT", "Extent to fetch from web layers", optional=True),
-            "Needed when both dates are XYZ, WMS or WMTS layers.",
-        ),
-        _advanced(
-            _number("PIXEL_SIZE", "Pixel size to fetch (m)", _DECIMAL, minValue=0.001),
-            "On the ground. By default that of the other date, or 0.5 m.",
-        ),
-        _advanced(
-            QgsProcessingParameterEnum(
-                "DEVICE", "Device", ["auto", "cpu", "cuda", "mps"], defaultValue="auto", usesStaticStrings=True
-            ),
-            "Where the networks run.",
-        ),
+        k.raster("BEFORE", "Before", "The earlier image.", optional),
+        k.raster("AFTER", "After", "The later image; results take its CRS.", optional),
+        *advanced(mask, *_web_layers()),
     ]
 
 
+def rasters() -> list[Parameter]:
+    layers = QgsProcessingParameterMultipleLayers("RASTERS", "Images", k.RASTER)
+    bands = k.text("BANDS", "Bands", "Their numbers, red, green and blue first: 4,3,2. By default all.")
+    return [k.explained(layers, "Your own imagery, of any dates and places."), *advanced(bands, *_web_layers())]
+
+
 def clicks(required: bool = False) -> list[Parameter]:
+    fields = "The field change is 1 for a change and 0 for none; class_from and class_to name the land cover."
     return [
-        _explained(
-            QgsProcessingParameterFeatureSource("POINTS", "Clicks", [_POINTS], optional=not required),
-            "One point on each example. A field named change, if there is one, is 1 for a change and 0 for none.",
-        ),
-        _explained(_polygons("OUTLINES", "Outlines"), "Polygons to take as they are, with the same field."),
+        k.features("POINTS", "Clicks", POINTS, f"One point on each example. {fields} All are optional.", not required),
+        k.features("OUTLINES", "Outlines", POLYGONS, "Polygons to take as they are, with the same fields."),
+    ]
+
+
+def completeness() -> list[Parameter]:
+    everywhere = "Otherwise unclicked ground counts as unknown, not as unchanged."
+    inside = "Inside these, unclicked ground counts as unchanged."
+    return [
+        k.switch("COMPLETE", "Every change has been clicked", everywhere),
+        k.features("COMPLETE_AREAS", "Areas in which every change has been clicked", POLYGONS, inside),
     ]
 
 
 def learning() -> list[Parameter]:
-    return [
-        _explained(
-            QgsProcessingParameterBoolean("COMPLETE", "Every change has been clicked", False),
-            "Otherwise unclicked ground counts as unknown, not as unchanged.",
-        ),
-        _explained(
-            _polygons("COMPLETE_AREAS", "Areas in which every change has been clicked"),
-            "Inside these, unclicked ground counts as unchanged.",
-        ),
-        _advanced(_model("FROM_MODEL", "Model to continue from", True), "Training starts from this saved model."),
-        _advanced(_number("STEPS", "Training steps", _INTEGER, minValue=1), "By default chosen from the clicks."),
-        _advanced(_number("SEED", "Seed", _INTEGER, minValue=0), "The same seed on the same CPU repeats a result."),
-    ]
+    start = k.file("FROM_MODEL", "Model to start from", "One from Pretrain, or any saved model of the same quality.")
+    return [quality(), *advanced(start), encoder(), *weather(), *training()]
 
 
-def model() -> Parameter:
-    return _explained(_model("MODEL", "Model", False), "A model saved by Train, by Run or from the ClickChange panel.")
+def quality() -> Parameter:
+    meaning = "best takes minutes on a CPU, and is trained to ignore light, shadow and weather."
+    return k.choice("QUALITY", "Quality", ("fast", "best"), meaning)
+
+
+def encoder() -> Parameter:
+    return advanced(k.file("ENCODER", "Distilled encoder", "One from Distill, which spares distilling anew."))[0]
+
+
+def weather() -> list[Parameter]:
+    kinds, editor = (*PERTURBATIONS, "none"), "Its name or folder. It needs the backend's extra for InstructPix2Pix."
+    return advanced(
+        k.choice("PERTURBATIONS", "Light and weather to train against", kinds, "By default all.", several=True),
+        k.raster("SURFACE", "Surface model", "Heights in metres, to cast shadows from. By default estimated.", True),
+        k.text("EDITOR", "InstructPix2Pix pipeline", editor),
+        k.text("BACKBONE", "Vision transformer to distil", "By its name in timm. By default DINOv2-S."),
+    )
+
+
+def training() -> list[Parameter]:
+    steps = k.number("STEPS", "Training steps", INTEGER, "By default chosen to suit the inputs.", minValue=1)
+    return [*advanced(steps), seed(), device()]
+
+
+def seed() -> Parameter:
+    return advanced(k.number("SEED", "Seed", INTEGER, "The same seed on the same CPU repeats a result.", minValue=0))[0]
+
+
+def device() -> Parameter:
+    return advanced(k.choice("DEVICE", "Device", ("auto", "cpu", "cuda", "mps"), "Where the networks run."))[0]
+
+
+def classes() -> Parameter:
+    return k.text("CLASSES", "Class names", "Those of the raster's codes 1, 2 and so on: water,vegetation.")
 
 
 def area() -> Parameter:
-    return _explained(_polygons("AREA", "Limit to area"), "Only ground inside these polygons counts.")
+    return k.features("AREA", "Limit to area", POLYGONS, "Only ground inside these polygons counts.")
 
 
 def square() -> Parameter:
-    return _explained(QgsProcessingParameterBoolean("SQUARE", "Square the outlines", False), "Suits buildings.")
+    return k.switch("SQUARE", "Square the outlines", "Suits buildings.")
 
 
 def tracing() -> list[Parameter]:
+    cut = "The probability above which ground counts as changed. By default chosen for you."
     return [
         area(),
-        _explained(
-            _number("THRESHOLD", "Threshold", _DECIMAL, minValue=0.001, maxValue=0.999),
-            "The probability above which ground counts as changed. By default the model's.",
-        ),
-        _explained(_number("MIN_AREA", "Smallest area (m²)", _DECIMAL, minValue=0), "By default from the clicks."),
+        k.number("THRESHOLD", "Threshold", DECIMAL, cut, minValue=0.001, maxValue=0.999),
+        k.number("MIN_AREA", "Smallest area (m²)", DECIMAL, "By default chosen for you.", minValue=0),
         square(),
     ]
 
 
-def comparison() -> list[Parameter]:
-    return [
-        _explained(
-            QgsProcessingParameterFeatureSource("RESULT", "Result", [_POLYGONS]),
-            "Change polygons; those whose status is rejected are left out.",
-        ),
-        _explained(_layer("TRUTH", "Truth", False), "True change: polygons, or a raster's non-zeros."),
-    ]
+def result() -> Parameter:
+    return k.features("RESULT", "Result", POLYGONS, "Change polygons; rejected ones count as no change.", False)
 
 
-def polygons_out(title: str) -> Parameter:
-    return QgsProcessingParameterVectorDestination("OUTPUT", title, _POLYGONS)
-
-
-def model_out(name: str, optional: bool) -> Parameter:
-    return QgsProcessingParameterFileDestination(name, "Model", _MODELS, None, optional, not optional)
-
-
-def probability_out() -> Parameter:
-    return QgsProcessingParameterRasterDestination("PROBABILITY", "Probability of change", None, True, False)
+def probability_out(title: str = "Probability of change") -> Parameter:
+    return QgsProcessingParameterRasterDestination("PROBABILITY", title, None, True, False)
 
 
 def suggestions_out() -> Parameter:
-    return QgsProcessingParameterVectorDestination("SUGGESTIONS", "Places worth a click", _POINTS, None, True, False)
+    return k.features_out("Places worth a click", POINTS, "SUGGESTIONS")
 
 
-def _polygons(name: str, title: str) -> Parameter:
-    return QgsProcessingParameterFeatureSource(name, title, [_POLYGONS], optional=True)
-
-
-def _layer(name: str, title: str, optional: bool) -> Parameter:
-    return QgsProcessingParameterMapLayer(name, title, optional=optional, types=[_POLYGONS, _RASTER])
-
-
-def _model(name: str, title: str, optional: bool) -> Parameter:
-    return QgsProcessingParameterFile(name, title, optional=optional, fileFilter=_MODELS)
-
-
-def _number(name: str, title: str, kind: Any, **limits: float) -> Parameter:
-    return QgsProcessingParameterNumber(name, title, kind, optional=True, **limits)
-
-
-def _explained(parameter: Parameter, text: str) -> Parameter:
-    parameter.setHelp(text)
-    return parameter
-
-
-def _advanced(parameter: Parameter, text: str) -> Parameter:
-    parameter.setFlags(parameter.flags() | _ADVANCED)
-    return _explained(parameter, text)
+def _web_layers() -> list[Parameter]:
+    extent = QgsProcessingParameterExtent("EXTENT", "Extent to fetch from web layers", optional=True)
+    size = "On the ground. By default that of the other date, or 0.5 m."
+    return [
+        k.explained(extent, "Needed when every image is an XYZ, WMS or WMTS layer."),
+        k.number("PIXEL_SIZE", "Pixel size to fetch (m)", DECIMAL, size, minValue=0.001),
+    ]

@@ -5,7 +5,7 @@ from pathlib import Path
 from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
-from .algorithms import Detect, Evaluate, OutlinePoints, Run, Train
+from . import learning, mapping, reporting
 
 _ICON = str(Path(__file__).resolve().parents[1] / "icon.svg")
 
@@ -24,7 +24,7 @@ class Provider(QgsProcessingProvider):
         return _ICON
 
     def loadAlgorithms(self) -> None:
-        for algorithm in (OutlinePoints, Train, Detect, Run, Evaluate):
+        for algorithm in (*mapping.ALGORITHMS, *learning.ALGORITHMS, *reporting.ALGORITHMS):
             self.addAlgorithm(algorithm())
 
     def supportsNonFileBasedOutput(self) -> bool:

@@ -13,19 +13,31 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingUtils,
-    QgsProviderRegistry,
     QgsRasterLayer,
 )
 
 from ..backend.errors import InputError
-from ..backend.inputs import Input, PairInput, RasterInput, Region, VectorInput, needs_region, suggested_region
+from ..backend.inputs import (
+    Input,
+    PairInput,
+    RasterInput,
+    RastersInput,
+    Region,
+    ResultInput,
+    VectorInput,
+    layer_file,
+    needs_region,
+    suggested_region,
+)
 
 _OF_THE_PAIR = ("BEFORE", "AFTER", "EXTENT", "PIXEL_SIZE")
 _READERS = {
     "boolean": "parameterAsBoolean",
     "enum": "parameterAsEnumString",
     "file": "parameterAsFile",
+    "string": "parameterAsString",
 }
+_SETTINGS = {"FOLDER": "before"}  # every other parameter has its setting's name
 
 
 class Values:
@@ -37,16 +49,16 @@ class Values:
         self._copies.mkdir(exist_ok=True)
         self._snapshots = Path(tempfile.mkdtemp(dir=self._copies))
         self._read: set[Path] = set()
-        self.inputs: list[Input] = [self._pair()] if algorithm.parameterDefinition("BEFORE") else []
+        self.inputs: list[Input] = [self._pair()] if self._takes("BEFORE") or self._takes("AFTER") else []
         self.settings: dict[str, Any] = {"overwrite": True}  # as all of Processing does
         for definition in algorithm.parameterDefinitions():
             name = definition.name()
             if name in _OF_THE_PAIR or definition.isDestination() or not self._has(name):
                 continue
-            if definition.type() in ("source", "layer"):
+            if definition.type() in ("source", "layer", "raster", "multilayer"):
                 self.inputs.append(self._input(name, definition.type()))
-            elif (value := self._value(name, definition.type())) != "":
-                self.settings[name.lower()] = value
+            elif (value := self._value(name, definition.type())) not in ("", []):
+                self.settings[_SETTINGS.get(name, name.lower())] = value
 
     def outputs(self, context: QgsProcessingContext) -> dict[str, str]:
         """The files to write. Only the context of `processAlgorithm` remembers which to load afterwards."""
@@ -64,10 +76,16 @@ class Values:
     def _has(self, name: str) -> bool:
         return self._given.get(name) not in (None, NULL, "")
 
+    def _takes(self, name: str) -> bool:
+        """A model or a script may also give values that are none of this algorithm's."""
+        return self._algorithm.parameterDefinition(name) is not None and self._has(name)
+
     def _get(self, reader: str, name: str) -> Any:
         return getattr(self._algorithm, reader)(self._given, name, self._context)
 
     def _value(self, name: str, kind: str) -> Any:
+        if kind == "enum" and self._algorithm.parameterDefinition(name).allowMultiple():
+            return self._get("parameterAsEnumStrings", name)
         if kind != "number":
             return self._get(_READERS[kind], name)
         number = self._get("parameterAsDouble", name)
@@ -81,12 +99,15 @@ class Values:
         return self._noted(layer)
 
     def _noted(self, layer: QgsMapLayer) -> QgsMapLayer:
-        if path := QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("path"):
-            self._read.add(Path(path).resolve())
+        if path := layer_file(layer)[0]:
+            self._read.add(path.resolve())
         return layer
 
     def _input(self, name: str, kind: str) -> Input:
-        if kind == "layer":
+        if kind == "multilayer":
+            layers = map(self._noted, self._get("parameterAsLayerList", name))
+            return RastersInput([RasterInput("rasters", one, self._copies, self._region(one, one)) for one in layers])
+        if kind != "source":
             layer = self._layer(name, "parameterAsLayer")
             if isinstance(layer, QgsRasterLayer):
                 return RasterInput(name.lower(), layer, self._copies)
@@ -94,21 +115,28 @@ class Values:
         value = self._given[name]
         if isinstance(value, QgsProcessingFeatureSourceDefinition):  # selected features, a limit or a filter
             source, _ = value.source.valueAsString(self._context.expressionContext())
-            self._noted(QgsProcessingUtils.mapLayerFromString(source, self._context))
+            layer = self._noted(QgsProcessingUtils.mapLayerFromString(source, self._context))
         else:
-            self._layer(name, "parameterAsVectorLayer")
-        return VectorInput(name.lower(), self._get("parameterAsSource", name), self._snapshots)
+            layer = self._layer(name, "parameterAsVectorLayer")
+        if name != "RESULT":
+            return VectorInput(name.lower(), self._get("parameterAsSource", name), self._snapshots)
+        file, table = layer_file(layer)
+        own = file if table in (None, "changes", file and file.stem) else None
+        return ResultInput(self._get("parameterAsSource", name), own, self._snapshots)
 
     def _pair(self) -> PairInput:
         before, after = (self._layer(name, "parameterAsRasterLayer") for name in ("BEFORE", "AFTER"))
+        return PairInput(before, after, self._copies, self._region(before, after))
+
+    def _region(self, before: QgsRasterLayer, after: QgsRasterLayer) -> Region | None:
         gridded = [layer for layer in (after, before) if not needs_region(layer)]
         if self._has("EXTENT"):
             extent, crs = self._get("parameterAsExtent", "EXTENT"), self._get("parameterAsExtentCrs", "EXTENT")
         elif gridded and self._has("PIXEL_SIZE"):
             extent, crs = gridded[0].extent(), gridded[0].crs()
         else:
-            return PairInput(before, after, self._copies)
+            return None
         region = suggested_region(before, after, extent, crs if crs.isValid() else after.crs())
         if self._has("PIXEL_SIZE"):
-            region = Region(region.extent, region.crs, self._get("parameterAsDouble", "PIXEL_SIZE"))
-        return PairInput(before, after, self._copies, region)
+            return Region(region.extent, region.crs, self._get("parameterAsDouble", "PIXEL_SIZE"))
+        return region

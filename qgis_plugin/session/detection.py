@@ -1,46 +1,46 @@
-"""From the work to the backend's jobs and back."""
+"""From the work to the backend's detecting jobs and back."""
 
 from __future__ import annotations
 
-import shutil
-import time
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsGeometry, QgsSettings
-from qgis.PyQt.QtCore import QObject, pyqtBoundSignal, pyqtSignal
+from qgis.core import QgsGeometry, QgsRasterLayer, QgsSettings
+from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ..backend.background import Background
 from ..backend.errors import InputError
+from ..backend.inputs import identity
 from ..backend.job import Job
 from ..backend.worker import Worker
-from ..work.results import take_result
-from ..work.schema import CHANGES, NOT_OBSERVED, SUGGESTIONS
-from ..work.snapshot import write_snapshot
-from . import estimate
+from ..work.results import take_candidates, take_result
+from ..work.schema import CANDIDATES, CHANGES, NOT_OBSERVED, SUGGESTIONS
+from ..work.snapshot import write_area, write_clicks, write_complete_areas
 from .activity import Activity
-from .chore import Chore
-from .outputs import copy_model
-from .pair import Pair, Run
+from .choices import BEST, FAST, Run
+from .errands import Chore, new_folder, remove_folder, when_unlocked
+from .estimate import APPLY, IMPROVE, LEARN, SUGGEST, Estimate
+from .models import copy_model, quality_of
+from .notices import Notices
+from .pair import Pair
 from .steps import Steps
 
-_TITLES = {"learn": "Finding changes", "improve": "Improving", "apply": "Applying the model"}
+_TITLES = {LEARN: "Finding changes", IMPROVE: "Improving", APPLY: "Applying the model", SUGGEST: "Looking for changes"}
 _STORING = "Storing the result"
 TRACING = "Redrawing the polygons"
 
 
 class Detection(QObject):
-    """Each job has a fresh folder under the work's `runs`, so one that fails leaves the last result whole."""
-
     detected = pyqtSignal()  # a run's result is in the work
     redrawn = pyqtSignal()  # follows `detected`, and also comes after `trace`
+    suggested = pyqtSignal(int)  # so many candidates are in the work
 
-    def __init__(self, activity: Activity) -> None:
+    def __init__(self, activity: Activity, notices: Notices) -> None:
         super().__init__()
-        self._activity = activity
+        self._activity, self._notices = activity, notices
         self._spare = Worker()
 
     def warm(self) -> None:
@@ -52,94 +52,126 @@ class Detection(QObject):
         self._spare.stop()
 
     def run(self, pair: Pair, kind: str, area: QgsGeometry | None) -> None:
-        """`kind` is "learn" (afresh), "improve" (from the last model) or "apply" (the saved model that was chosen)."""
-        pair.prepare_to_write()
-        if kind != "apply" and not pair.counts.teaches:
+        """LEARN starts afresh, IMPROVE continues from the last model, and APPLY takes the saved one that was chosen."""
+        if kind != APPLY and not pair.counts.teaches:
             raise InputError("There is nothing to learn from yet; click a few things that changed.")
         pair.choose(threshold=None)  # a threshold suits only the model that it was chosen for
-        folder = _new_folder(pair)
-        model = folder / "model.safetensors"
-        params = _outputs(pair, folder) | {"probability": folder / "probability.tif"}
-        chores = [Chore(lambda: write_snapshot(pair.work, folder, area, teaching=kind != "apply"))]
-        if kind == "apply":
+        choices, work, folder, notes = pair.choices, pair.work, new_folder(pair), []
+        model, probability = folder / "model.safetensors", folder / "probability.tif"
+        params = _outputs(pair, folder) | {"probability": probability}
+        chores = [Chore(partial(write_clicks, work, folder)), Chore(partial(write_area, work, folder, area))]
+        if kind == IMPROVE and pair.run and pair.run.quality != choices.quality:
+            kind, notes = LEARN, [f"The last model was of quality {pair.run.quality}, so this one was learned afresh."]
+        if kind == APPLY:
             params["model"] = model
-            saved = Path(pair.choices.saved_model)
-            chores.append(Chore(lambda: copy_model(saved, model)))
+            chores.append(Chore(partial(copy_model, Path(choices.saved_model), model)))
         else:
-            params |= {"save_model": model, "suggestions": folder / "suggestions.gpkg"}
-            params["steps"] = QgsSettings().value("clickchange/steps", 0, int) or None
-            if kind == "improve" and pair.run:
-                params["from_model"] = pair.work.folder / pair.run.model
-        job = Job("detect" if kind == "apply" else "run", params, inputs=[pair.input(), *chores], spare=self._spare)
-        megapixels = pair.megapixels(area)
+            params |= _learning(pair, kind) | {"save_model": model, "suggestions": folder / "suggestions.gpkg"}
+            chores.append(Chore(partial(write_complete_areas, work, folder)))
+        expected = expect(pair, kind, area)
 
         def done(summary: dict[str, Any]) -> None:
-            estimate.record(kind, megapixels, self._activity.seconds)
             run = Run(
-                model=model.relative_to(pair.work.folder).as_posix(),
-                probability=params["probability"].relative_to(pair.work.folder).as_posix(),
+                model=model.relative_to(work.folder).as_posix(),
+                quality=expected.quality,
+                probability=probability.relative_to(work.folder).as_posix(),
                 area="" if area is None else area.asWkt(),
-                **{name: summary[name] for name in ("threshold", "min_area", "not_observed_m2", "notes")},
+                notes=notes + summary["notes"],
+                **{name: summary[name] for name in ("threshold", "min_area", "not_observed_m2")},
             )
-            self._store(pair, folder, run, self.detected, self.redrawn)
+            self._store(pair, folder, run, retraced=False)
 
-        self._activity.start(job, _TITLES[kind], done, _remover(folder), estimate.estimate(kind, megapixels))
+        job = Job("detect" if kind == APPLY else "run", params, inputs=[pair.input(), *chores], spare=self._spare)
+        self._start(pair, job, expected, folder, done)
+
+    def suggest(self, pair: Pair, area: QgsGeometry | None) -> None:
+        """Candidates from no model at all. They are places to answer, and never part of the result."""
+        folder = new_folder(pair)
+        params = {"output": folder / "candidates.gpkg", "encoder": pair.choices.encoder or None}
+
+        def stored(count: int) -> None:
+            remove_folder(folder)
+            self.suggested.emit(count)
+
+        def done(_: dict[str, Any]) -> None:
+            take = partial(take_candidates, result=params["output"], crs=pair.crs)
+            pair.long_step("Storing the suggestions", take, stored)
+
+        chores = [Chore(partial(write_clicks, pair.work, folder)), Chore(partial(write_area, pair.work, folder, area))]
+        job = Job("detect", params, inputs=[pair.input(), *chores], spare=self._spare)
+        self._start(pair, job, expect(pair, SUGGEST, area), folder, done)
 
     def trace(self, pair: Pair, run: Run) -> None:
         """Draw the polygons again from the kept probabilities, with the chosen threshold, smallest area and shape."""
-        pair.prepare_to_write()
-        folder = _new_folder(pair)
+        folder = new_folder(pair)
         params = _outputs(pair, folder) | {"probability": pair.work.folder / run.probability}
-        chore = Chore(lambda: write_snapshot(pair.work, folder, _area(run), teaching=False))
+        chore = Chore(partial(write_clicks, pair.work, folder, retracing=True))  # the raster knows its area
 
         def done(summary: dict[str, Any]) -> None:
             traced = replace(run, threshold=summary["threshold"], min_area=summary["min_area"])
-            self._store(pair, folder, traced, self.redrawn)
+            when_unlocked(pair, self._activity, partial(self._store, pair, folder, traced, retraced=True))
 
-        self._activity.start(Job("trace", params, inputs=[chore]), TRACING, done, _remover(folder))
+        self._activity.start(Job("trace", params, inputs=[chore]), TRACING, done, partial(remove_folder, folder))
 
-    def _store(self, pair: Pair, folder: Path, run: Run, *signals: pyqtBoundSignal) -> None:
+    def _start(
+        self, pair: Pair, job: Job, expected: Estimate, folder: Path, store: Callable[[dict[str, Any]], None]
+    ) -> None:
+        def done(summary: dict[str, Any]) -> None:
+            expected.record(self._activity.seconds)
+            when_unlocked(pair, self._activity, partial(store, summary))
+
+        if expected.quality == BEST:
+            job.cancelled.connect(
+                lambda: self._notices.say("Stopped. Run it again unchanged, and it goes on from here.")
+            )
+        expected.begin()
+        self._activity.start(job, _TITLES[expected.kind], done, partial(remove_folder, folder), expected.seconds)
+
+    def _store(self, pair: Pair, folder: Path, run: Run, retraced: bool) -> None:
         pair.prepare_to_write()
-        suggestions = folder / "suggestions.gpkg"
+        area = QgsGeometry.fromWkt(run.area) if run.area else None
+        images = {date: _name(layer) for date, layer in (("before", pair.before), ("after", pair.after))}
 
         def merge(_: object) -> dict[str, Any]:
-            questions = suggestions if suggestions.is_file() else None
-            take_result(pair.work, folder / "result.gpkg", questions, _area(run), asdict(run))
+            take_result(pair.work, folder / "result.gpkg", area, asdict(run), images, retraced)
             for other in folder.parent.iterdir():
                 if other.name <= folder.name and other != (pair.work.folder / run.model).parent:
-                    shutil.rmtree(other, ignore_errors=True)
+                    remove_folder(other)
             return {}
 
-        def unlock() -> None:
-            pair.locked = False
-
         def shown(_: dict[str, Any]) -> None:
-            unlock()
-            pair.save_choices()
-            for signal in signals:
-                signal.emit()
+            pair.unlock()
+            if not retraced:
+                self.detected.emit()
+            self.redrawn.emit()
 
         def stored(_: dict[str, Any]) -> None:
-            pair.history.forget_redo()
-            layers = [partial(pair.layers.refresh, [table]) for table in (CHANGES, NOT_OBSERVED, SUGGESTIONS)]
-            steps = Steps([*layers, partial(pair.refresh, [])])
-            self._activity.start(steps, _STORING, shown, unlock)
+            pair.history.forget_replaced()
+            tables = (CHANGES, NOT_OBSERVED, SUGGESTIONS, CANDIDATES)
+            steps = Steps([*(partial(pair.layers.refresh, [table]) for table in tables), partial(pair.refresh, [])])
+            self._activity.start(steps, _STORING, shown, pair.unlock)
 
         pair.locked = True
-        self._activity.start(Background(merge), _STORING, stored, unlock)
+        self._activity.start(Background(merge), _STORING, stored, pair.unlock)
 
 
-def _new_folder(pair: Pair) -> Path:
-    folder = pair.work.folder / "runs" / str(time.time_ns())
-    try:
-        folder.mkdir(parents=True)
-    except OSError as error:
-        raise InputError(f"{pair.work.folder} can't be written ({error.strerror}); make room or allow it.") from error
-    return folder
+def expect(pair: Pair, kind: str, area: QgsGeometry | None) -> Estimate:
+    choices = pair.choices
+    quality = quality_of(Path(choices.saved_model)) if kind == APPLY else FAST if kind == SUGGEST else choices.quality
+    return Estimate(kind, quality, pair.megapixels(area))
 
 
-def _remover(folder: Path) -> Callable[[], None]:
-    return lambda: shutil.rmtree(folder, ignore_errors=True)
+def _learning(pair: Pair, kind: str) -> dict[str, Any]:
+    choices = pair.choices
+    start = pair.work.folder / pair.run.model if kind == IMPROVE and pair.run else choices.starting_model
+    params = {
+        "quality": choices.quality,
+        "from_model": start,
+        "steps": QgsSettings().value("clickchange/steps", 0, int),
+    }
+    if choices.quality == BEST:
+        params |= {"encoder": choices.encoder, "surface": choices.surface}
+    return {name: value for name, value in params.items() if value}
 
 
 def _outputs(pair: Pair, folder: Path) -> dict[str, Any]:
@@ -148,5 +180,6 @@ def _outputs(pair: Pair, folder: Path) -> dict[str, Any]:
     return {"output": folder / "result.gpkg", **shape}
 
 
-def _area(run: Run) -> QgsGeometry | None:
-    return QgsGeometry.fromWkt(run.area) if run.area else None
+def _name(layer: QgsRasterLayer) -> str:
+    source = Path(identity(layer))
+    return source.name if source.is_file() else str(layer.name())

@@ -2,19 +2,52 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from qgis.core import QgsSettings
 
-_FIXED_SECONDS = {"learn": 50.0, "improve": 20.0, "apply": 3.0}
-_SECONDS_PER_MEGAPIXEL = 0.2
+from .choices import BEST, FAST
+
+LEARN, IMPROVE, APPLY, SUGGEST = "learn", "improve", "apply", "suggest"
+# Seconds, and seconds per megapixel.
+_TIMES = {
+    (LEARN, FAST): (50.0, 0.2),
+    (IMPROVE, FAST): (20.0, 0.2),
+    (APPLY, FAST): (3.0, 0.2),
+    (LEARN, BEST): (240.0, 6.0),
+    (IMPROVE, BEST): (120.0, 6.0),
+    (APPLY, BEST): (10.0, 6.0),
+    (SUGGEST, FAST): (30.0, 10.0),
+}
 
 
-def estimate(kind: str, megapixels: float) -> float:
-    return _reference(kind, megapixels) * QgsSettings().value(f"clickchange/pace/{kind}", 1.0, float)
+@dataclass(frozen=True)
+class Estimate:
+    kind: str
+    quality: str
+    megapixels: float
 
+    @property
+    def seconds(self) -> float:
+        return self._reference * QgsSettings().value(self._key("pace"), 1.0, float)
 
-def record(kind: str, megapixels: float, seconds: float) -> None:
-    QgsSettings().setValue(f"clickchange/pace/{kind}", seconds / _reference(kind, megapixels))
+    def begin(self) -> None:
+        QgsSettings().setValue(self._key("attempts"), self._attempts + 1)
 
+    def record(self, seconds: float) -> None:
+        """After an unfinished attempt, which this job may have resumed, its time says nothing."""
+        if self._attempts == 1:
+            QgsSettings().setValue(self._key("pace"), seconds / self._reference)
+        QgsSettings().remove(self._key("attempts"))
 
-def _reference(kind: str, megapixels: float) -> float:
-    return _FIXED_SECONDS[kind] + _SECONDS_PER_MEGAPIXEL * megapixels
+    @property
+    def _attempts(self) -> int:
+        return int(QgsSettings().value(self._key("attempts"), 0, int))
+
+    @property
+    def _reference(self) -> float:
+        fixed, per_megapixel = _TIMES[self.kind, self.quality]
+        return fixed + per_megapixel * self.megapixels
+
+    def _key(self, name: str) -> str:
+        return f"clickchange/{name}/{self.kind}-{self.quality}"

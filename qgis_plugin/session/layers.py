@@ -8,8 +8,9 @@ from qgis.core import QgsEditorWidgetSetup, QgsLayerTreeGroup, QgsProject, QgsVe
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ..backend.errors import InputError
+from ..work.classes import transitions
 from ..work.geopackage import Table
-from ..work.schema import CHANGES, CLICKS, COMPLETE_AREAS, NOT_OBSERVED, OUTLINES, SUGGESTIONS
+from ..work.schema import CANDIDATES, CHANGES, CLICKS, COMPLETE_AREAS, NOT_OBSERVED, OUTLINES, SUGGESTIONS
 from ..work.store import Work
 from . import styles
 
@@ -18,7 +19,8 @@ _GROUP_TAG = "clickchange/group"
 # From the top of the map down: the table, its title, its style, and whether QGIS's own tools may edit it.
 _LAYERS = (
     (CLICKS, "Clicks", styles.clicks, False),
-    (SUGGESTIONS, "Suggestions", styles.suggestions, False),
+    (SUGGESTIONS, "Questions", styles.suggestions, False),
+    (CANDIDATES, "Suggested, not a result", styles.candidates, False),
     (CHANGES, "Changes", styles.changes, True),
     (OUTLINES, "Outlines", styles.outlines, True),
     (COMPLETE_AREAS, "Complete areas", styles.complete_areas, True),
@@ -59,15 +61,14 @@ class WorkLayers(QObject):
                 layer.triggerRepaint()
             elif self._work.has_rows(table):
                 self._add(rank)
+        if CHANGES.name in names and (layer := self.layer(CHANGES)) is not None:
+            with self._work.reading() as database:
+                styles.follow_transitions(layer, transitions(database))
 
     def save_hand_edits(self) -> None:
         for layer in _tagged_layers():
             if layer.isModified() and not layer.commitChanges(stopEditing=False):
                 raise InputError(f"Your edits to “{layer.name()}” can't be saved; mend or discard them first.")
-
-    def release(self) -> None:
-        """Leave the layers in the project, and stop listening to them."""
-        self.blockSignals(True)
 
     def remove(self) -> None:
         for layer in _tagged_layers():
@@ -87,6 +88,8 @@ class WorkLayers(QObject):
         layer.setRenderer(style())
         layer.setReadOnly(not editable)
         layer.setCustomProperty(_TAG, table.name)
+        if table is CLICKS:
+            styles.label_transitions(layer)
         if table is CHANGES:
             statuses = {"map": [{status: status} for status in styles.STATUS_COLOURS]}
             layer.setEditorWidgetSetup(layer.fields().indexOf("status"), QgsEditorWidgetSetup("ValueMap", statuses))

@@ -3,52 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from typing import Any, TypeVar
 
 from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsRasterLayer, QgsRectangle
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
+from ..backend.background import Background
 from ..backend.errors import InputError
 from ..backend.inputs import PairInput, Region, needs_region
+from ..work.classes import Transition, class_names
 from ..work.geometry import AreaMeter
 from ..work.geopackage import Table
-from ..work.history import Edit, History
-from ..work.results import measure_hand_edits
-from ..work.schema import CHANGES
+from ..work.history import Cancelled, Edit, History
+from ..work.results import take_hand_edits
+from ..work.schema import CHANGES, TABLES
 from ..work.store import Work
+from .choices import Choices, Run
 from .identity import shared_ground
 from .layers import WorkLayers
 from .notices import Notices
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Choices:
-    """The dock's settings, kept with the work. None leaves a value to the model."""
-
-    where: str = "everything"
-    polygon: str = ""  # the drawn area to run on, as WKT
-    saved_model: str = ""
-    threshold: float | None = None
-    min_area: float | None = None
-    square: bool = False
-    only_accepted: bool = False
-    export_path: str = ""
-
-
-@dataclass(frozen=True)
-class Run:
-    """What is kept of the last run. Paths are relative to the work's folder."""
-
-    model: str
-    probability: str
-    area: str  # WKT, or empty for everything
-    threshold: float | None
-    min_area: float | None
-    not_observed_m2: float | None
-    notes: list[str]
+_ROWS_AT_ONCE = 100  # a larger step is undone in the background
 
 
 class Pair(QObject):
@@ -62,26 +39,33 @@ class Pair(QObject):
         self.before, self.after, self.work, self.crs = before, after, work, work.crs
         self._notices = notices
         if region:
-            box = region.extent
+            box, crs = region.extent, region.crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED)
             corners = [box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()]
-            work.record(
-                region=[
-                    corners,
-                    region.crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED),
-                    region.pixel_size,
-                ]
-            )
+            work.record(region=[corners, crs, region.pixel_size])
         facts = work.facts()
         self.region = _stored_region(facts)
         self.footprint = shared_ground(before, after, self.region)
         self.choices = Choices(**facts.get("choices", {}))
         self._unsaved_choices = False
-        self.run = _stored_run(facts)
-        self.counts = work.counts()
+        self._read()
         self.history = History(work)
-        self.locked = False  # while a result is being stored
+        self.locked = False  # while the work is written in the background
+        self._writer: Background | None = None
         self.layers = WorkLayers(work)
         self.layers.edited_by_hand.connect(self._take_hand_edits)
+
+    def release(self) -> None:
+        """Give up a step that is under way, and stop listening to the layers."""
+        self.layers.blockSignals(True)
+        if self._writer:
+            self._writer.blockSignals(True)
+            self._writer.shutdown()
+
+    @property
+    def transition(self) -> Transition:
+        """The classes that a new click gets."""
+        chosen = (self.choices.class_from, self.choices.class_to)
+        return Transition(*(name if name in self.classes else None for name in chosen))
 
     def input(self) -> PairInput:
         return PairInput(self.before, self.after, self.work.folder / "imagery", self.region)
@@ -120,39 +104,74 @@ class Pair(QObject):
             self._notices.clear()  # what it said, or offered to undo, was about an earlier step
             with self.history.step() as edit:
                 outcome = action(edit)
-            self.refresh(table for table, *_ in edit.log)
+            self.refresh(edit.tables)
             return outcome
         return None
 
-    def undo(self) -> Edit | None:
-        return self._travel(self.history.undo)
+    def long_step(self, title: str, action: Callable[[Edit], T], then: Callable[[T], None]) -> None:
+        """As `step`, but `action` runs in the background. `then` is called only if it was done."""
 
-    def redo(self) -> Edit | None:
-        return self._travel(self.history.redo)
+        def write(cancelled: Cancelled) -> T:
+            with self.history.step(cancelled) as edit:
+                return action(edit)
+
+        self._write(title, write, then)
+
+    def travel(self, back: bool, then: Callable[[Edit], None]) -> None:
+        """Undo or redo."""
+        steps, move = (self.history.done, self.history.undo) if back else (self.history.undone, self.history.redo)
+        if steps and len(steps[-1].log) > _ROWS_AT_ONCE:
+            self._write("Undoing" if back else "Redoing", move, then)
+        elif steps:
+            with self._notices.reporting():
+                self.prepare_to_write()
+                self._notices.clear()
+                edit = move()
+                self.refresh(edit.tables)
+                then(edit)
 
     def prepare_to_write(self) -> None:
         if self.locked:
-            raise InputError("The new result is being stored; do that again in a moment.")
+            raise InputError("ClickChange is still saving; do that again in a moment.")
         self.layers.save_hand_edits()
+
+    def unlock(self) -> None:
+        self.locked = False
+        self.save_choices()
 
     def refresh(self, tables: Iterable[Table]) -> None:
         self.layers.refresh(tables)
-        self.counts = self.work.counts()
-        self.run = _stored_run(self.work.facts())
+        self._read()
         self.edited.emit()
 
-    def _travel(self, move: Callable[[], Edit | None]) -> Edit | None:
+    def _read(self) -> None:
+        run = self.work.facts().get("run")
+        self.counts, self.run = self.work.counts(), Run(**run) if run else None
+        with self.work.reading() as database:
+            self.classes = class_names(database)
+
+    def _write(self, title: str, write: Callable[[Cancelled], T], then: Callable[[T], None]) -> None:
+        def ended() -> None:
+            self.unlock()
+            self._notices.clear()
+            with self._notices.reporting():
+                self.refresh(TABLES)
+
         with self._notices.reporting():
             self.prepare_to_write()
-            if edit := move():
-                self.refresh(table for table, *_ in edit.log)
-            return edit
-        return None
+            self.locked = True
+            self._writer = writer = Background(lambda feedback: {"outcome": write(feedback.isCanceled)}, self)
+            for signal in (writer.finished, writer.failed, writer.stopped):
+                signal.connect(ended)
+            writer.finished.connect(lambda done: then(done["outcome"]))
+            writer.failed.connect(self._notices.complain)
+            writer.start()
+            self._notices.say(f"{title}…", ("Cancel", writer.cancel))
 
     def _take_hand_edits(self) -> None:
         self.history.forget()
         with self._notices.reporting():
-            measure_hand_edits(self.work)
+            take_hand_edits(self.work)
             self.refresh([CHANGES])
 
 
@@ -161,7 +180,3 @@ def _stored_region(facts: dict[str, Any]) -> Region | None:
         return None
     corners, crs, pixel_size = facts["region"]
     return Region(QgsRectangle(*corners), QgsCoordinateReferenceSystem.fromWkt(crs), pixel_size)
-
-
-def _stored_run(facts: dict[str, Any]) -> Run | None:
-    return Run(**facts["run"]) if facts.get("run") else None

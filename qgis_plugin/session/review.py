@@ -1,4 +1,4 @@
-"""Going through polygons or suggestions and answering each."""
+"""Going through polygons or other places and answering each."""
 
 from __future__ import annotations
 
@@ -6,10 +6,11 @@ from qgis.core import QgsGeometry
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ..work import marks
+from ..work.classes import Transition
 from ..work.geopackage import Row
 from ..work.history import Edit
 from ..work.queue import Queue, Selection
-from ..work.schema import ACCEPTED, CHANGES, REJECTED, SUGGESTIONS
+from ..work.schema import ACCEPTED, CHANGES, CHECKS, REJECTED
 from .session import Session
 from .wording import counted
 
@@ -61,54 +62,77 @@ class Review(QObject):
         return found
 
     def answer(self, change: bool) -> None:
-        pair, row = self._session.pair, self.current()
-        if not (pair and self.queue and row):
+        pair, place, table = self._session.pair, self.current(), self.selection.table
+        if not (pair and self.queue and place):
             return
 
         def write(edit: Edit) -> int:
-            if self.selection.table is SUGGESTIONS:
-                marks.answer(edit, row, change)
-                return 0
-            # Read anew, in case it was being edited by hand.
-            return marks.judge(edit, edit.rows(CHANGES, f"fid = {row.fid}"), ACCEPTED if change else REJECTED)
+            if table is CHANGES:
+                return marks.judge(edit, _anew(edit, place), ACCEPTED if change else REJECTED)
+            if table is CHECKS:
+                edit.replace(CHECKS, place, place.having(answer=int(change)))
+            else:
+                marks.answer(edit, table, place, change, pair.transition)
+            return 0
 
         position, withdrawn = self.queue.position, pair.step(write)
         if withdrawn is not None:
             self.queue.position = position
-            self.forward()
-        if withdrawn:
-            self._session.notices.say(_withdrawn(withdrawn), ("Undo", self.undo))
+            self.queue.forward()
+            self.queue.pass_answered()
+            self.moved.emit()
+        self._mention(withdrawn)
+
+    def classify(self, transition: Transition) -> None:
+        """Say what the polygon changed from and to. It stays on show."""
+        pair, place = self._session.pair, self.current()
+        if pair and place:
+            self._mention(
+                pair.step(lambda edit: sum(marks.classify(edit, row, transition) for row in _anew(edit, place)))
+            )
 
     def answer_all(self, change: bool, within: QgsGeometry | None = None) -> None:
         """One verdict, and one step to undo, for every polygon that passes the filter and touches `within`."""
+        condition = self.selection.condition
 
         def write(edit: Edit) -> str:
-            polygons = edit.rows(CHANGES, self.selection.condition, within)
+            polygons = edit.rows(CHANGES, condition, within)
             withdrawn = marks.judge(edit, polygons, ACCEPTED if change else REJECTED)
             done = f"{'Accepted' if change else 'Rejected'} {counted(len(polygons), 'polygon')}."
             return f"{done} {_withdrawn(withdrawn)}" if withdrawn else done
 
-        if self._session.pair and (report := self._session.pair.step(write)):
+        def written(report: str) -> None:
             self.restart()
             self._session.notices.say(report, ("Undo", self.undo))
 
+        if self._session.pair:
+            self._session.pair.long_step("Accepting" if change else "Rejecting", write, written)
+
     def undo(self) -> None:
         if self._session.pair:
-            self._session.notices.clear()
-            self._follow(self._session.pair.undo())
+            self._session.pair.travel(True, self._follow)
 
     def redo(self) -> None:
         if self._session.pair:
-            self._follow(self._session.pair.redo())
+            self._session.pair.travel(False, self._follow)
 
-    def _follow(self, edit: Edit | None) -> None:
+    def _follow(self, edit: Edit) -> None:
         """Return to the one place whose answer was taken back."""
-        fids = {row.fid for table, row, _ in edit.log if table is self.selection.table} if edit else set()
+        fids = {row.fid for table, row, _ in edit.log if table is self.selection.table}
         if len(fids) > 1:
             self.restart()
         elif fids and self.queue:
             self.queue.go_to(fids.pop() or 0)
             self.moved.emit()
+
+    def _mention(self, withdrawn: int | None) -> None:
+        if withdrawn:
+            self._session.notices.say(_withdrawn(withdrawn), ("Undo", self.undo))
+
+
+def _anew(edit: Edit, polygon: Row) -> list[Row]:
+    """It may have been reshaped or deleted by a hand edit that was saved just now."""
+    return edit.rows(CHANGES, f"fid = {polygon.fid}")
 
 
 def _withdrawn(clicks: int) -> str:

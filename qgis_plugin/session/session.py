@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 
 from qgis.core import QgsProject, QgsRasterLayer
@@ -100,7 +101,8 @@ class Session(QObject):
             return
 
         def take() -> None:
-            pair.step(lambda edit: carry_over(edit, earlier, pair.crs, pair.footprint))
+            copy = partial(carry_over, source=earlier, crs=pair.crs, footprint=pair.footprint)
+            pair.long_step("Copying", copy, lambda _: self.notices.say("Your clicks and verdicts were copied."))
 
         self.notices.say(
             "These are other images, so you start without clicks. Those on the earlier pair are kept.",
@@ -120,7 +122,7 @@ class Session(QObject):
             self.closing.emit()
             self.pair, self._previous = None, pair.work.path
             pair.edited.disconnect(self.changed)
-            pair.layers.release()
+            pair.release()
             for layer in (pair.before, pair.after):
                 layer.dataSourceChanged.disconnect(self._reopen)
                 layer.crsChanged.disconnect(self._reopen)

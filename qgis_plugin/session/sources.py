@@ -12,8 +12,7 @@ from ..backend.errors import InputError
 from ..backend.job import Job
 from ..backend.locate import data_folder, plugin_version
 from ..work.history import Edit
-from ..work.importing import read_marks
-from ..work.marks import add_mark
+from ..work.importing import MarkSource
 from .activity import Activity
 from .notices import Notices
 from .outputs import protect_input
@@ -47,16 +46,16 @@ def open_sample(session: Session, activity: Activity, opened: Callable[[], None]
 
 def import_marks(pair: Pair, layer: QgsVectorLayer, notices: Notices) -> None:
     def write(edit: Edit) -> str:
-        imported = read_marks(layer, pair.crs, pair.footprint)
-        for mark in imported.marks:
-            add_mark(edit, mark)
+        imported = source.read(pair.crs, pair.footprint)
+        imported.add_to(edit)
         left_out = f" Left out, as empty or off the images: {imported.left_out:,}." if imported.left_out else ""
         return f"Imported {counted(len(imported.marks), 'click')}.{left_out}"
 
-    if report := pair.step(write):
-        notices.say(report)
-        with notices.reporting():
-            protect_input(pair, layer)
+    with notices.reporting():
+        source = MarkSource(layer)
+        pair.prepare_to_write()
+        protect_input(pair, layer)
+        pair.long_step("Importing", write, notices.say)
 
 
 def raster_layer(path: str | Path, name: str | None = None) -> QgsRasterLayer:

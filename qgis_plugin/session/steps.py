@@ -12,15 +12,18 @@ _PAUSE_MS = 15
 
 
 class Steps(QObject):
-    """Calls each function in a turn of the event loop of its own. It has the signals of a `Background`."""
+    """Calls each function in a turn of the event loop of its own. It has the signals of a `Background`.
+
+    Nothing happens, not even `finished`, until `ready` is true.
+    """
 
     progress = pyqtSignal(str, float, str)
     finished = pyqtSignal(dict)
     failed = pyqtSignal(str)
 
-    def __init__(self, steps: Iterable[Callable[[], None]]) -> None:
+    def __init__(self, steps: Iterable[Callable[[], None]], ready: Callable[[], bool] = lambda: True) -> None:
         super().__init__()
-        self._steps = list(steps)
+        self._steps, self._ready = list(steps), ready
         self._timer = QTimer(self)
         self._timer.setSingleShot(True)
         self._timer.timeout.connect(self._next)
@@ -32,6 +35,9 @@ class Steps(QObject):
         self._timer.stop()
 
     def _next(self) -> None:
+        if not self._ready():
+            self.start()
+            return
         if not self._steps:
             self.finished.emit({})
             return

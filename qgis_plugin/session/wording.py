@@ -1,10 +1,16 @@
-"""Numbers as the user reads them."""
+"""Numbers and classes as the user reads them."""
 
 from __future__ import annotations
+
+from ..work.classes import Transition
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def transition_in_words(transition: Transition) -> str:
+    return " → ".join(name or "?" for name in transition)
 
 
 def area_in_words(square_metres: float) -> str:

@@ -39,8 +39,8 @@ class TopBar(QWidget):
         for mode, widget in self.modes.items():
             widget.setEnabled(pair is not None)
             widget.setChecked(pair is not None and mode == self._bench.comparison.mode)
-        self.undo.setEnabled(pair is not None and pair.history.can_undo)
-        self.redo.setEnabled(pair is not None and pair.history.can_redo)
+        self.undo.setEnabled(pair is not None and bool(pair.history.done))
+        self.redo.setEnabled(pair is not None and bool(pair.history.undone))
 
 
 class NoticeBar(QFrame):

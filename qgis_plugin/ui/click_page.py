@@ -8,17 +8,20 @@ from pathlib import Path
 from qgis.core import Qgis, QgsGeometry, QgsProject, QgsSymbolLayerUtils, QgsVectorLayer
 from qgis.gui import QgsMapTool
 from qgis.PyQt.QtCore import QSize, Qt
-from qgis.PyQt.QtWidgets import QCheckBox, QFileDialog, QMenu
+from qgis.PyQt.QtWidgets import QCheckBox, QFileDialog
 
-from ..canvas.click_tool import CHANGED, ERASE, UNCHANGED
+from ..canvas.click_tool import CHANGED, ERASE, RELABEL, UNCHANGED
+from ..session.estimate import SUGGEST
 from ..session.sources import import_marks
 from ..session.styles import click_symbol
+from ..work.classes import Transition
 from ..work.geopackage import Row
 from ..work.schema import COMPLETE_AREAS
 from ..workbench import Workbench
+from .class_picker import ClassPicker
 from .page import Page, Shortcuts
 from .run_panel import RunPanel
-from .widgets import button, key_table, label, row, rule, toggle
+from .widgets import button, key_table, label, menu_text, menu_under, row, rule, toggle
 
 _CLICKS_BEFORE_WARMING = 5  # by then a run is likely enough to load its libraries ahead
 _KEYS = (
@@ -38,6 +41,7 @@ class ClickPage(Page):
             CHANGED: toggle("", partial(self._set_mode, CHANGED), "Click things that changed (1)", "large"),
             UNCHANGED: toggle("", partial(self._set_mode, UNCHANGED), "Click things that are no change (2)", "large"),
             ERASE: toggle("Erase", partial(self._set_mode, ERASE), "Remove clicks, outlines and areas (3)"),
+            RELABEL: toggle("Relabel", partial(self._set_mode, RELABEL), "Give these classes to earlier clicks (5)"),
         }
         for mode in (CHANGED, UNCHANGED):
             self.modes[mode].setIcon(
@@ -45,6 +49,11 @@ class ClickPage(Page):
             )
         self.complete = toggle("", self._draw_complete, "Draw an area in which you have clicked every change (4)")
         self.importer = button("Import…", self._offer_imports, "Use existing points or polygons as clicks")
+        tip = "Go through likely changes, found without any clicks. Each one that you accept is a click."
+        self.suggest = button("Suggest changes", partial(bench.run, SUGGEST), tip)
+        self.naming = toggle("From and to", self._show_tool, "Say what each change was before, and what it is now")
+        self.classes = ClassPicker(bench)
+        self.classes.chosen.connect(self._choose_classes)
         self.outlining = QCheckBox("Show the outline under the cursor")
         self.outlining.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.outlining.setToolTip("Without it, clicks are plain points, which the run outlines (O)")
@@ -55,6 +64,8 @@ class ClickPage(Page):
         self.arrange(
             row(self.modes[CHANGED], self.modes[UNCHANGED]),
             row(self.modes[ERASE], self.complete, self.importer),
+            row(self.suggest, self.naming, self.modes[RELABEL]),
+            self.classes,
             self.hint,
             self.outlining,
             self.status,
@@ -72,7 +83,7 @@ class ClickPage(Page):
 
     def shortcuts(self) -> Shortcuts:
         return {
-            **{str(number): partial(self._set_mode, mode) for number, mode in enumerate(self.modes, 1)},
+            **{key: widget.click for key, widget in zip("1235", self.modes.values())},
             "4": self._draw_complete,
             "C": self._tool.cycle,
             "O": self.outlining.toggle,
@@ -85,12 +96,20 @@ class ClickPage(Page):
             self.modes[CHANGED].setText(f"Changed  {counts.changed:,}")
             self.modes[UNCHANGED].setText(f"Not changed  {counts.unchanged:,}")
             self.complete.setText(f"Complete area  {counts.complete_areas or ''}".strip())
+            self.suggest.setEnabled(not self.bench.activity.busy)
+            self.classes.present(pair.classes, pair.transition)
             if counts.changed >= _CLICKS_BEFORE_WARMING:
                 self.bench.detection.warm()
         self.run.refresh()
         self._show_tool()
 
     def _show_tool(self) -> None:
+        pair = self.bench.session.pair
+        named = pair is not None and bool(pair.classes)  # then they stay in sight, as every click gets them
+        self.naming.setVisible(not named)
+        self.classes.setVisible(named or self.naming.isChecked())
+        self.modes[RELABEL].setVisible(named)
+        self.modes[RELABEL].setEnabled(named)
         for mode, widget in self.modes.items():
             widget.setChecked(self._tool.isActive() and self._tool.mode == mode)
         self.complete.setChecked(self.bench.complete_tool.isActive())
@@ -110,8 +129,12 @@ class ClickPage(Page):
             return "Press Changed to go on clicking."
         if tool.mode == ERASE:
             return "Click a point, an outline or the edge of an area to remove it."
+        if tool.mode == RELABEL:
+            return "Click an earlier click, or a polygon, to give it these classes."
         if tool.mode == UNCHANGED:
             return "Click what looks different but is not a change you want: shadows, cars, crops."
+        if pair.classes or self.naming.isChecked():
+            return "Choose a from and a to, then click changes of that kind: a few of each."
         return "Click things that changed. About 20 varied examples are enough."
 
     def _outline_status(self) -> str:
@@ -126,6 +149,10 @@ class ClickPage(Page):
         self.bench.use(self._tool)
         self._tool.set_mode(mode)
 
+    def _choose_classes(self, transition: Transition) -> None:
+        if pair := self.bench.session.pair:
+            pair.choose(**transition._asdict())
+
     def _draw_complete(self) -> None:
         self.bench.use(self.bench.complete_tool)
         self._show_tool()
@@ -136,17 +163,15 @@ class ClickPage(Page):
         self._set_mode(CHANGED)
 
     def _offer_imports(self) -> None:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         pair = self.bench.session.pair
-        for layer in QgsProject.instance().mapLayers().values():
-            shaped = isinstance(layer, QgsVectorLayer) and layer.geometryType() != Qgis.GeometryType.Line
-            if shaped and layer.isSpatial() and pair and not pair.layers.holds(layer):
-                selected = f" ({layer.selectedFeatureCount():,} selected)" if layer.selectedFeatureCount() else ""
-                menu.addAction(layer.name().replace("&", "&&") + selected, partial(self._import, layer))
-        menu.addSeparator()
-        menu.addAction("From a file…", self._import_file)
-        menu.popup(self.importer.mapToGlobal(self.importer.rect().bottomLeft()))
+        with menu_under(self.importer) as menu:
+            for layer in QgsProject.instance().mapLayers().values():
+                shaped = isinstance(layer, QgsVectorLayer) and layer.geometryType() != Qgis.GeometryType.Line
+                if shaped and layer.isSpatial() and pair and not pair.layers.holds(layer):
+                    selected = f" ({layer.selectedFeatureCount():,} selected)" if layer.selectedFeatureCount() else ""
+                    menu.addAction(menu_text(layer.name()) + selected, partial(self._import, layer))
+            menu.addSeparator()
+            menu.addAction("From a file…", self._import_file)
 
     def _import_file(self) -> None:
         path, _ = QFileDialog.getOpenFileName(self, "Import points or polygons")

@@ -9,6 +9,8 @@ from qgis.PyQt.QtWidgets import QFrame, QScrollArea, QStackedWidget, QTabWidget,
 
 from ..backend.locate import backend_python
 from ..install.panel import InstallPanel
+from ..work.queue import CANDIDATE_LIST, CHECK_LIST, UNREVIEWED_LIST, Selection
+from ..work.schema import CHANGES
 from ..workbench import Workbench
 from .bars import NoticeBar, ProgressBar, TopBar
 from .click_page import ClickPage
@@ -78,6 +80,9 @@ class Dock(QgsDockWidget):
         self.installer.ready.connect(self._close_settings)
         self.images.opened.connect(lambda: self.go_to(self.clicks))
         self.result.review_asked.connect(self._start_review)
+        self.export.report.check_asked.connect(lambda: self._start_review(CHECK_LIST))
+        self.review.report_asked.connect(self.export.report.write_report)
+        bench.detection.suggested.connect(self._show_candidates)
         bench.session.switched.connect(self._switch_pair)
         bench.session.changed.connect(self._refresh)
         bench.activity.changed.connect(self._refresh)
@@ -86,8 +91,9 @@ class Dock(QgsDockWidget):
 
     def _refresh(self) -> None:
         pair = self.bench.session.pair
-        has_result = pair is not None and (pair.run is not None or pair.counts.kept + pair.counts.rejected > 0)
-        for index, usable in enumerate((True, pair is not None, has_result, has_result, has_result)):
+        has_result = pair is not None and (pair.run is not None or pair.counts.polygons > 0)
+        reviewable = has_result or (pair is not None and (pair.counts.candidates > 0 or self.page is self.review))
+        for index, usable in enumerate((True, pair is not None, has_result, reviewable, has_result)):
             self.tabs.setTabEnabled(index, usable)
         self.top.refresh()
         with self.bench.notices.reporting():
@@ -104,25 +110,42 @@ class Dock(QgsDockWidget):
         elif self.isHidden() or self._stack.currentWidget() is self._settings:
             self.bench.preview.stop()
             self.bench.detection.stop()
+            self.bench.captions.stop()
 
     def _switch_pair(self) -> None:
         pair = self.bench.session.pair
         self._refresh()
+        only_suggested = pair is not None and pair.counts.candidates > 0 and not pair.counts.polygons
+        self.review.filter.show_list(CANDIDATE_LIST if only_suggested else UNREVIEWED_LIST)
         self.go_to(self.images if pair is None else self.clicks if pair.run is None else self.result)
 
     def _show_result(self) -> None:
+        if self.bench.review.selection == CANDIDATE_LIST:
+            self.review.filter.show_list(UNREVIEWED_LIST)
+        self._announce(self.result, "The result is ready.")
+
+    def _show_candidates(self, count: int) -> None:
+        if count:
+            self.review.filter.show_list(CANDIDATE_LIST)
+            self._announce(self.review, "The suggestions are ready, on the Review page.")
+        else:
+            self.bench.notices.say("Nothing new stands out there. Click a few changes yourself.")
+
+    def _announce(self, page: Page, news: str) -> None:
         self._refresh()
         tool = self.bench.canvas.mapTool()
         if tool is not None and tool.flags() & QgsMapTool.Flag.EditTool:  # turning the page would take that tool away
-            self.bench.notices.say("The result is ready.")
+            self.bench.notices.say(news)
         else:
-            self.go_to(self.result)
+            self.go_to(page)
 
-    def _start_review(self, status: str | None) -> None:
+    def _start_review(self, selection: Selection) -> None:
+        self.review.filter.show_list(selection)
         self.go_to(self.review)
-        self.review.filter.show_list(status)
 
     def _pick(self, around: QgsGeometry) -> None:
+        if self.page is not self.review and self.bench.review.selection.table is not CHANGES:
+            self.review.filter.show_list(UNREVIEWED_LIST)
         if self.bench.review.pick(around):
             self.go_to(self.review)
 

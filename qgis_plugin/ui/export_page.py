@@ -1,20 +1,23 @@
-"""Saving the polygons and the model."""
+"""Saving the polygons, the report and the model."""
 
 from __future__ import annotations
 
 from pathlib import Path
 
-from qgis.core import QgsProject
-from qgis.PyQt.QtWidgets import QFileDialog, QMessageBox, QRadioButton
+from qgis.PyQt.QtWidgets import QFileDialog, QFormLayout, QRadioButton
 
-from ..session.outputs import check_export, copy_model, start_export
-from ..work.export import would_replace
+from ..session.choices import LEARNED, MEASURED, NO_CAPTIONS
+from ..session.models import copy_model
+from ..session.outputs import check_export, start_export
+from ..work.export import replaced_by_export
 from ..workbench import Workbench
 from .page import Page
-from .run_panel import MODEL_FILES
-from .widgets import button, label, rule
+from .report_panel import ReportPanel
+from .saving import confirm, save_path
+from .widgets import NETWORK_FILES, button, combo, label, rule
 
 _FORMATS = {"GeoPackage (*.gpkg)": ".gpkg", "Shapefile (*.shp)": ".shp"}
+_CAPTIONS = (("Measured facts", MEASURED), ("From a captioner…", LEARNED), ("None", NO_CAPTIONS))
 
 
 class ExportPage(Page):
@@ -23,16 +26,17 @@ class ExportPage(Page):
         self.kept, self.accepted = QRadioButton(), QRadioButton()
         for choice in (self.kept, self.accepted):
             choice.clicked.connect(self._choose)
-        self.export = button("Export…", self._export, role="primary")
+        self.captions = combo(_CAPTIONS, self._choose_captions)
+        self.captions.setToolTip("A sentence for each polygon, shown in Review and exported as the field “caption”")
+        form = QFormLayout()
+        form.addRow("Captions", self.captions)
+        tip = "To a GeoPackage, whose other layers are kept, or to a Shapefile"
+        self.export = button("Export…", self._export, tip, "primary")
+        self.report = ReportPanel(bench)
         self.save_model = button("Save the model…", self._save_model)
         self.arrange(
-            label("Polygons", "title"),
-            self.kept,
-            self.accepted,
-            label("To a GeoPackage, whose other layers are kept, or to a Shapefile."),
-            self.export,
-            rule(),
-            label("Model", "title"),
+            *(label("Polygons", "title"), self.kept, self.accepted, form, self.export, rule()),
+            *(self.report, rule(), label("Model", "title")),
             label("A saved model finds the same kind of change in other images, without new clicks."),
             self.save_model,
             None,
@@ -40,47 +44,48 @@ class ExportPage(Page):
 
     def refresh(self) -> None:
         if pair := self.bench.session.pair:
+            choices = pair.choices
             self.kept.setText(f"All but the rejected ({pair.counts.kept:,})")
             self.accepted.setText(f"Only the accepted and edited ({pair.counts.accepted:,})")
-            (self.accepted if pair.choices.only_accepted else self.kept).setChecked(True)
+            (self.accepted if choices.only_accepted else self.kept).setChecked(True)
+            self.captions.setItemText(
+                1, Path(choices.captioner).name if choices.captions == LEARNED else _CAPTIONS[1][0]
+            )
+            self.captions.setCurrentIndex(self.captions.findData(choices.captions))
             self.export.setEnabled(not self.bench.activity.busy)
             self.save_model.setEnabled(pair.run is not None and not pair.locked)
+            self.report.refresh()
 
     def _choose(self) -> None:
         if pair := self.bench.session.pair:
             pair.choose(only_accepted=self.accepted.isChecked())
 
+    def _choose_captions(self) -> None:
+        pair, kind = self.bench.session.pair, self.captions.currentData()
+        if pair and kind != LEARNED:
+            pair.choose(captions=kind)
+        elif pair and (
+            path := QFileDialog.getOpenFileName(self, "Captioner", pair.choices.captioner, NETWORK_FILES)[0]
+        ):
+            pair.choose(captions=kind, captioner=path)
+        self.refresh()
+
     def _export(self) -> None:
-        pair = self.bench.session.pair
-        if pair is None:
+        last = self.bench.session.pair.choices.export_path if self.bench.session.pair else ""
+        path, pair = save_path(self, "Export", last or "changes.gpkg", _FORMATS), self.bench.session.pair
+        if path is None or pair is None:
             return
-        start = pair.choices.export_path or str(_home() / "changes.gpkg")
-        preferred = next((name for name, suffix in _FORMATS.items() if start.endswith(suffix)), "")
-        options = QFileDialog.Option.DontConfirmOverwrite  # a GeoPackage is added to, not overwritten
-        name, kind = QFileDialog.getSaveFileName(self, "Export", start, ";;".join(_FORMATS), preferred, options)
-        if not name:
-            return
-        path = Path(name if Path(name).suffix.lower() in _FORMATS.values() else name + _FORMATS.get(kind, ".gpkg"))
         with self.bench.notices.reporting():
             check_export(pair, path)
-            if not would_replace(path) or self._confirm(path):
+            replaced = replaced_by_export(path)
+            if not replaced or confirm(self, f"Replace {replaced}?"):
                 start_export(pair, path, self.bench.activity, self.bench.notices)
 
-    def _confirm(self, path: Path) -> bool:
-        layers = "the layers “changes” and “not_observed” in " if path.suffix.lower() == ".gpkg" else ""
-        return QMessageBox.question(self, "Replace", f"Replace {layers}{path.name}?") == QMessageBox.StandardButton.Yes
-
     def _save_model(self) -> None:
-        name, _ = QFileDialog.getSaveFileName(self, "Save the model", str(_home() / "model.safetensors"), MODEL_FILES)
-        pair = self.bench.session.pair
-        if not (name and pair and pair.run):
+        path = save_path(self, "Save the model", "model.safetensors", {NETWORK_FILES: ".safetensors"})
+        if path is None or (path.exists() and not confirm(self, f"Replace {path.name}?")):
             return
-        path = Path(name if name.endswith(".safetensors") else f"{name}.safetensors")
-        if path == Path(name) or not path.exists() or self._confirm(path):
+        if (pair := self.bench.session.pair) and pair.run:
             with self.bench.notices.reporting():
                 copy_model(pair.work.folder / pair.run.model, path)
                 self.bench.notices.say(f"Saved the model as {path.name}.")
-
-
-def _home() -> Path:
-    return Path(QgsProject.instance().homePath() or Path.home())

@@ -171,9 +171,12 @@ class ImagesPage(Page):
         self.opened.emit()
 
     def _clear(self) -> None:
-        pair = self.bench.session.pair
-        if pair and pair.step(marks.clear):
-            self.bench.notices.say("All clicks and polygons were removed.", ("Undo", self.bench.review.undo))
+        def cleared(anything: bool) -> None:
+            if anything:
+                self.bench.notices.say("All clicks and polygons were removed.", ("Undo", self.bench.review.undo))
+
+        if pair := self.bench.session.pair:
+            pair.long_step("Removing everything", marks.clear, cleared)
 
     def _show_folder(self) -> None:
         if pair := self.bench.session.pair:

@@ -11,7 +11,7 @@ from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QLabel, QSizePolicy, QSl
 
 from ..session.detection import TRACING
 from ..session.wording import area_in_words, counted
-from ..work.schema import IS_UNREVIEWED
+from ..work.queue import SUGGESTION_LIST, UNREVIEWED_LIST
 from ..workbench import Workbench
 from .page import Page
 from .widgets import button, label, row, rule
@@ -20,7 +20,7 @@ _SETTLE_MS = 400
 
 
 class ResultPage(Page):
-    review_asked = pyqtSignal(object)  # the list to go through, as a `Selection` names it
+    review_asked = pyqtSignal(object)  # a Selection
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
@@ -46,9 +46,9 @@ class ResultPage(Page):
         form = QFormLayout()
         form.addRow("Threshold", row(self.threshold, self.threshold_text))
         form.addRow("Smallest area", smallest)
-        self.review = button("Review them", partial(self.review_asked.emit, IS_UNREVIEWED), role="primary")
+        self.review = button("Review them", partial(self.review_asked.emit, UNREVIEWED_LIST), role="primary")
         tip = "The places where an answer teaches the model most"
-        self.suggestions = button("", partial(self.review_asked.emit, None), tip, "large")
+        self.suggestions = button("", partial(self.review_asked.emit, SUGGESTION_LIST), tip, "large")
         self.arrange(
             self.headline,
             self.totals,
@@ -85,7 +85,7 @@ class ResultPage(Page):
         self.notes.setText("\n".join(f"• {note}" for note in run.notes) if run else "")
         self.notes.setVisible(bool(self.notes.text()))
         self.review.setEnabled(counts.unreviewed > 0)
-        self.suggestions.setText(f"Answer {counted(counts.suggestions, 'suggestion')}")
+        self.suggestions.setText(f"Answer {counted(counts.suggestions, 'question')}")
         self.suggestions.setVisible(counts.suggestions > 0)
         adjustable = run is not None and (not activity.busy or activity.title == TRACING or pair.locked)
         for widget in (self.threshold, self.min_area, self.square):
@@ -111,7 +111,7 @@ class ResultPage(Page):
 
     def _trace(self) -> None:
         pair, activity = self.bench.session.pair, self.bench.activity
-        if activity.busy and activity.title != TRACING:
+        if (activity.busy and activity.title != TRACING) or (pair and pair.locked):
             self._settle.start()
         elif pair and pair.run:
             with self.bench.notices.reporting():

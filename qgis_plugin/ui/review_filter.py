@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QFormLayout, QLabel, QSpinBox, QWidget
 
@@ -10,11 +12,13 @@ from ..work.queue import Selection
 from .widgets import column, combo, icon_button, row
 
 _LISTS = (
-    ("Unreviewed", schema.IS_UNREVIEWED),
-    ("Suggestions", None),
-    ("Accepted", schema.IS_ACCEPTED),
-    ("Rejected", schema.IS_REJECTED),
-    ("All polygons", "1"),
+    ("Unreviewed", queue.UNREVIEWED_LIST),
+    ("Accepted", Selection(status=schema.IS_ACCEPTED)),
+    ("Rejected", Selection(status=schema.IS_REJECTED)),
+    ("All polygons", Selection(status="1")),
+    ("Questions", queue.SUGGESTION_LIST),
+    ("Suggested changes", queue.CANDIDATE_LIST),
+    ("Accuracy check", queue.CHECK_LIST),
 )
 _ORDERS = (
     ("Least sure", queue.LEAST_SURE),
@@ -30,7 +34,7 @@ class ReviewFilter(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.list, self.order = combo(_LISTS, self._emit), combo(_ORDERS, self._emit)
-        self.list.setToolTip("Suggestions are the places where an answer teaches the model most")
+        self.list.setToolTip("Questions are the places where an answer teaches the model most")
         self.order.setToolTip("Which come first")
         self.funnel = icon_button("/mActionFilter2.svg", self._emit, "Filter by confidence and area")
         self.funnel.setCheckable(True)
@@ -44,8 +48,8 @@ class ReviewFilter(QWidget):
         self.limits.hide()
         self.setLayout(column(row(self.list, self.order, self.funnel), self.limits))
 
-    def show_list(self, status: str | None) -> None:
-        self.list.setCurrentIndex([value for _, value in _LISTS].index(status))
+    def show_list(self, selection: Selection) -> None:
+        self.list.setCurrentIndex([value for _, value in _LISTS].index(selection))
         self._emit()
 
     def _number(self, value: int, maximum: int, suffix: str) -> QSpinBox:
@@ -60,13 +64,15 @@ class ReviewFilter(QWidget):
 
     def _emit(self) -> None:
         """A filter counts only while it is showing."""
-        status, order = self.list.currentData(), self.order.currentData()
+        selection = self.list.currentData()
+        polygons = selection.table is schema.CHANGES
+        filtering = polygons and self.funnel.isChecked()
         for widget in (self.order, self.funnel):
-            widget.setEnabled(status is not None)
-        filtering = status is not None and self.funnel.isChecked()
+            widget.setVisible(polygons)
         self.limits.setVisible(filtering)
-        confidence = (self.lowest.value() / 100, self.highest.value() / 100)
-        selection = (
-            Selection(status, order, confidence, self.min_area.value()) if filtering else Selection(status, order)
-        )
+        if polygons:
+            selection = replace(selection, order=self.order.currentData())
+        if filtering:
+            confidence = (self.lowest.value() / 100, self.highest.value() / 100)
+            selection = replace(selection, confidence=confidence, min_area=self.min_area.value())
         self.changed.emit(selection)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from qgis.core import Qgis, QgsGeometry, QgsRectangle
+from qgis.core import Qgis, QgsGeometry, QgsPointXY, QgsRectangle
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor, QResizeEvent
@@ -51,7 +51,7 @@ class SideBySide(QWidget):
             return
         box = place.boundingBox()
         side = max(_CONTEXT * box.width(), _CONTEXT * box.height(), _LEAST_PIXELS * pair.pixel_size)
-        outline = place.buffer(side / 14, 8) if place.type() == Qgis.GeometryType.Point else place
+        outline = _cross(box.center(), side) if place.type() == Qgis.GeometryType.Point else place
         for view, layer in zip(self.views, (pair.before, pair.after)):
             view.setDestinationCrs(pair.crs)
             view.setLayers([layer])
@@ -66,3 +66,12 @@ class SideBySide(QWidget):
             view.stopRendering()
             view.setLayers([])
             view.band.setToGeometry(QgsGeometry())
+
+
+def _cross(centre: QgsPointXY, side: float) -> QgsGeometry:
+    """Four arms that leave the spot itself to be seen."""
+    arms = (
+        QgsGeometry.fromPolylineXY([centre.project(side / 28, bearing), centre.project(side / 7, bearing)])
+        for bearing in (0, 90, 180, 270)
+    )
+    return QgsGeometry.collectGeometry([arm.buffer(side / 2000, 1) for arm in arms])

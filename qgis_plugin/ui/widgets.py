@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, Union
 
 from qgis.core import QgsApplication
@@ -15,6 +16,7 @@ from qgis.PyQt.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QMenu,
     QPushButton,
     QSizePolicy,
     QToolButton,
@@ -43,6 +45,8 @@ QLabel[role="key"] { border: 1px solid rgba(128, 128, 128, 110); border-radius: 
 QLabel[role="title"] { font-weight: 600 }
 QLabel[role="figure"] { font-size: 15pt; font-weight: 600 }
 """
+
+NETWORK_FILES = "ClickChange (*.safetensors)"
 
 Item = Union[QWidget, QLayout, None]  # None is a stretch
 
@@ -100,6 +104,19 @@ def narrow(widget: QComboBox) -> QComboBox:
     widget.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     return widget
+
+
+@contextmanager
+def menu_under(widget: QWidget) -> Iterator[QMenu]:
+    """It opens once it is filled."""
+    menu = QMenu(widget)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    yield menu
+    menu.popup(widget.mapToGlobal(widget.rect().bottomLeft()))
+
+
+def menu_text(name: str) -> str:
+    return name.replace("&", "&&")
 
 
 def key_table(keys: Iterable[tuple[str, str]]) -> QWidget:

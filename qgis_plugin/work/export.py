@@ -6,26 +6,25 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from osgeo import ogr
+from qgis.core import QgsCoordinateReferenceSystem
 
 from ..backend.errors import InputError
-from .geometry import AreaMeter, mended
 from .geopackage import Database, Row, Table, connect
-from .schema import CHANGES, CLICKS, FACTS, IS_ACCEPTED, IS_KEPT, NOT_OBSERVED
-from .store import Work
+from .schema import CHANGES, CLICKS, COVERED, FACTS, NOT_OBSERVED
 
-RESULT = Table(CHANGES.name, CHANGES.kind, {"change_id": ogr.OFTInteger, **CHANGES.fields})
-EXPORTED_LAYERS = (RESULT.name, NOT_OBSERVED.name)
+EXPORTED = (CHANGES, NOT_OBSERVED, COVERED)
+Layer = tuple[Table, list[Row]]
 SHAPEFILE_BYTES = 2**31 - 1
 _SHAPEFILE_INDEXES = (".qix", ".sbn", ".sbx")
 
 
-def would_replace(path: Path) -> bool:
-    """Whether exporting to `path` replaces an earlier result, rather than adding a file or a layer."""
+def replaced_by_export(path: Path) -> str:
+    """In words, what exporting to `path` replaces. Empty if it only adds a file, or layers to one."""
     if not path.exists() or path.suffix.lower() != ".gpkg":
-        return path.exists()
+        return path.name if path.exists() else ""
     with connect(path) as database:
-        return database.has(RESULT) or database.has(NOT_OBSERVED)
+        layers = [f"“{table.name}”" for table in EXPORTED if database.has(table)]
+    return f"{', '.join(layers)} in {path.name}" if layers else ""
 
 
 def check_target(path: Path, inputs: Iterable[Path]) -> None:
@@ -37,30 +36,25 @@ def check_target(path: Path, inputs: Iterable[Path]) -> None:
         raise InputError(f"{path.name} is one of the inputs and is never overwritten; export to another file.")
 
 
-def export(work: Work, path: Path, only_accepted: bool) -> int:
-    """Write the polygons, whole or not at all, and return their number."""
-    measure = AreaMeter(work.crs)
-    polygons = [
-        Row(
-            row.geometry, {**row.values, "change_id": number, "area_m2": row.values["area_m2"] or measure(row.geometry)}
-        )
-        for number, row in enumerate(mended(work.rows(CHANGES, IS_ACCEPTED if only_accepted else IS_KEPT)), 1)
-    ]
+def export(result: Path, crs: QgsCoordinateReferenceSystem, path: Path) -> int:
+    """Copy a snapshot of the result, whole or not at all, and return the number of its polygons."""
+    with connect(result) as database:
+        layers = [(database.table(table), database.rows(table)) for table in EXPORTED if database.has(table)]
     try:
         if path.suffix.lower() == ".shp":
-            _write_shapefile(work, path, polygons)
+            _write_shapefile(path, crs, *layers[0])
         elif path.exists():
             with connect(path, "u") as database:
-                _write_layers(database, work, polygons)
+                _write_layers(database, crs, layers)
         else:
             with tempfile.TemporaryDirectory(dir=path.parent) as folder:
                 draft = Path(folder, "draft.gpkg")
                 with connect(draft, "c") as database:
-                    _write_layers(database, work, polygons)
+                    _write_layers(database, crs, layers)
                 draft.replace(path)
     except OSError as error:
         raise InputError(f"{path} can't be written ({error.strerror}); export to another place.") from error
-    return len(polygons)
+    return len(layers[0][1])
 
 
 def _is_work_file(path: Path) -> bool:
@@ -70,25 +64,19 @@ def _is_work_file(path: Path) -> bool:
         return database.has(FACTS) and database.has(CLICKS)
 
 
-def _write_layers(database: Database, work: Work, polygons: list[Row]) -> None:
+def _write_layers(database: Database, crs: QgsCoordinateReferenceSystem, layers: list[Layer]) -> None:
     """In place and in one transaction, which keeps the file's other layers and works while QGIS has it open."""
-    unseen = [Row(row.geometry) for row in work.rows(NOT_OBSERVED)]
     with database.transaction():
-        for table, rows in ((RESULT, polygons), (NOT_OBSERVED, unseen)):
-            database.create(table, work.crs, "OVERWRITE=YES")
-            for row in rows:
-                database.put(table, row)
+        for table, rows in layers:
+            database.write(table, crs, rows, "OVERWRITE=YES")
 
 
-def _write_shapefile(work: Work, path: Path, polygons: list[Row]) -> None:
+def _write_shapefile(path: Path, crs: QgsCoordinateReferenceSystem, table: Table, polygons: list[Row]) -> None:
     if sum(row.geometry.wkbSize() + 56 for row in polygons) > SHAPEFILE_BYTES:
         raise InputError("These polygons exceed a Shapefile's 2 GB; export to a GeoPackage.")
-    table = Table("draft", RESULT.kind, RESULT.fields)
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         with connect(Path(folder, "draft.shp"), "c") as database:
-            database.create(table, work.crs, "ENCODING=UTF-8")
-            for row in polygons:
-                database.put(table, row)
+            database.write(Table("draft", table.kind, table.fields), crs, polygons, "ENCODING=UTF-8")
         parts = {part.suffix: part for part in Path(folder).iterdir()}
         earlier = [path.with_suffix(suffix) for suffix in {*parts, ".prj", *_SHAPEFILE_INDEXES}]
         moves = [(old, Path(folder, "earlier" + old.suffix)) for old in earlier if old.exists()]

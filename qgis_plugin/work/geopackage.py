@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -46,9 +46,20 @@ class Database:
             _succeed(layer.CreateField(ogr.FieldDefn(name, kind)))
         _succeed(layer.SyncToDisk())
 
+    def write(self, table: Table, crs: QgsCoordinateReferenceSystem, rows: Iterable[Row], *options: str) -> None:
+        """A new table with copies of these rows."""
+        self.create(table, crs, *options)
+        for row in rows:
+            self.put(table, Row(row.geometry, row.values))
+
     def has(self, table: Table) -> bool:
         layers = (self.dataset.GetLayer(index) for index in range(self.dataset.GetLayerCount()))
         return any(layer.GetName().lower() == table.name for layer in layers)
+
+    def table(self, table: Table) -> Table:
+        """With the fields that it has in this file."""
+        fields = {field.GetName(): field.GetType() for field in self._layer(table).schema}
+        return replace(table, fields=fields)
 
     def crs(self, table: Table) -> QgsCoordinateReferenceSystem:
         """Invalid for pixel coordinates."""
@@ -58,11 +69,13 @@ class Database:
         return QgsCoordinateReferenceSystem.fromWkt(reference.ExportToWkt(["FORMAT=WKT2"]))
 
     def rows(self, table: Table, where: str | None = None, touching: QgsGeometry | None = None) -> list[Row]:
-        """The features that have a geometry, meet the SQL condition `where` and intersect `touching`."""
-        layer = self._layer(table)
-        _succeed(layer.SetAttributeFilter(where))
-        layer.SetSpatialFilter(None if touching is None else _to_ogr(touching))
-        return [_to_row(feature) for feature in layer if feature.GetGeometryRef() is not None]
+        """The features that meet the SQL condition `where` and intersect `touching`, less those that lack a shape."""
+        shapeless = table.kind == ogr.wkbNone
+        features = self._filtered(table, where, touching)
+        return [_to_row(feature) for feature in features if shapeless or feature.GetGeometryRef() is not None]
+
+    def count(self, table: Table, where: str | None = None, touching: QgsGeometry | None = None) -> int:
+        return int(self._filtered(table, where, touching).GetFeatureCount())
 
     def put(self, table: Table, row: Row) -> Row:
         """Add the row, under its own fid if it has one, and return it as stored."""
@@ -106,6 +119,13 @@ class Database:
     def _layer(self, table: Table) -> ogr.Layer:
         return _present(self.dataset.GetLayerByName(table.name))
 
+    def _filtered(self, table: Table, where: str | None, touching: QgsGeometry | None) -> ogr.Layer:
+        layer = self._layer(table)
+        _succeed(layer.SetAttributeFilter(where))
+        if table.kind != ogr.wkbNone:
+            layer.SetSpatialFilter(None if touching is None else _to_ogr(touching))
+        return layer
+
 
 @contextmanager
 def connect(path: Path, mode: str = "r") -> Iterator[Database]:
@@ -129,6 +149,14 @@ def connect(path: Path, mode: str = "r") -> Iterator[Database]:
         database.close()
 
 
+def write_file(path: Path, crs: QgsCoordinateReferenceSystem, *layers: tuple[Table, Iterable[Row]]) -> str:
+    """A new GeoPackage for a job to read once."""
+    with connect(path, "c") as database, database.transaction():
+        for table, rows in layers:
+            database.write(table, crs, rows, "SPATIAL_INDEX=NO")
+    return str(path)
+
+
 def _present(value: Any) -> Any:
     _succeed(value is None)
     return value
@@ -145,5 +173,6 @@ def _to_ogr(geometry: QgsGeometry) -> ogr.Geometry:
 
 def _to_row(feature: ogr.Feature) -> Row:
     geometry = QgsGeometry()
-    geometry.fromWkb(bytes(feature.GetGeometryRef().ExportToIsoWkb()))
+    if (shape := feature.GetGeometryRef()) is not None:
+        geometry.fromWkb(bytes(shape.ExportToIsoWkb()))
     return Row(geometry, feature.items(), feature.GetFID())

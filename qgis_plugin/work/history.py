@@ -2,81 +2,97 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from ..backend.errors import InputError
 from .geopackage import Database, Row, Table
+from .schema import CHANGES, CLASSES, UNREVIEWED
 from .store import Work
+
+Cancelled = Callable[[], bool]
 
 
 class Edit:
     """One step of the user's. It writes through to the database and remembers enough to be reversed."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, cancelled: Cancelled = bool) -> None:
         self.database = database
         self.rows = database.rows
         self.log: list[tuple[Table, Row, bool]] = []  # True for a row added, False for one removed
+        self._cancelled = cancelled
+
+    @property
+    def tables(self) -> list[Table]:
+        return list({table.name: table for table, *_ in self.log}.values())
+
+    @property
+    def outlasts_a_result(self) -> bool:
+        """Whether it can be reversed once a result has replaced the unreviewed polygons, and with them the classes."""
+        reviewed = {
+            row.fid: added and row.values["status"] != UNREVIEWED for table, row, added in self.log if table is CHANGES
+        }
+        return CLASSES not in self.tables and all(reviewed.values())
 
     def add(self, table: Table, row: Row) -> Row:
-        stored = self.database.put(table, row)
-        self.log.append((table, stored, True))
-        return stored
+        return self._note(table, self.database.put(table, row), True)
 
     def remove(self, table: Table, *rows: Row) -> None:
         for row in rows:
             self.database.delete(table, row)
-            self.log.append((table, row, False))
+            self._note(table, row, False)
 
     def replace(self, table: Table, old: Row, new: Row) -> None:
         self.remove(table, old)
         self.add(table, new)
 
+    def _note(self, table: Table, row: Row, added: bool) -> Row:
+        if self._cancelled():
+            raise InputError("That was cancelled, and nothing was changed.")
+        self.log.append((table, row, added))
+        return row
+
 
 class History:
+    """`done` and `undone` end with the step that would be reversed next."""
+
     def __init__(self, work: Work) -> None:
         self._work = work
-        self._done: list[Edit] = []
-        self._undone: list[Edit] = []
-
-    @property
-    def can_undo(self) -> bool:
-        return bool(self._done)
-
-    @property
-    def can_redo(self) -> bool:
-        return bool(self._undone)
+        self.done: list[Edit] = []
+        self.undone: list[Edit] = []
 
     @contextmanager
-    def step(self) -> Iterator[Edit]:
+    def step(self, cancelled: Cancelled = bool) -> Iterator[Edit]:
         with self._work.writing() as database:
-            edit = Edit(database)
+            edit = Edit(database, cancelled)
             yield edit
         if edit.log:
-            self._done.append(edit)
-            self._undone.clear()
+            self.done.append(edit)
+            self.undone.clear()
 
-    def undo(self) -> Edit | None:
-        return self._reverse(self._done, self._undone)
+    def undo(self, cancelled: Cancelled = bool) -> Edit:
+        return self._reverse(self.done, self.undone, cancelled)
 
-    def redo(self) -> Edit | None:
-        return self._reverse(self._undone, self._done)
+    def redo(self, cancelled: Cancelled = bool) -> Edit:
+        return self._reverse(self.undone, self.done, cancelled)
 
-    def forget_redo(self) -> None:
-        """After a run: an undone verdict may concern a polygon that has since been replaced."""
-        self._undone.clear()
+    def forget_replaced(self) -> None:
+        """After a result: no step may bring back a polygon that it has replaced."""
+        last = max((number for number, edit in enumerate(self.done, 1) if not edit.outlasts_a_result), default=0)
+        del self.done[:last]
+        self.undone.clear()
 
     def forget(self) -> None:
         """After a hand edit, which stepping back would overwrite."""
-        self._done.clear()
-        self._undone.clear()
+        self.done.clear()
+        self.undone.clear()
 
-    def _reverse(self, source: list[Edit], target: list[Edit]) -> Edit | None:
-        if not source:
-            return None
+    def _reverse(self, source: list[Edit], target: list[Edit], cancelled: Cancelled) -> Edit:
         with self._work.writing() as database:
-            reverse = Edit(database)
-            for table, row, added in reversed(source[-1].log):
+            reverse = Edit(database, cancelled)
+            for table, row, added in reversed(source[-1].log if source else []):
                 (reverse.remove if added else reverse.add)(table, row)
-        source.pop()
-        target.append(reverse)
+        if source:
+            source.pop()
+            target.append(reverse)
         return reverse

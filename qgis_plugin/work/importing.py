@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
-from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsGeometry, QgsVariantUtils, QgsVectorLayer
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsFeature,
+    QgsFeatureRequest,
+    QgsGeometry,
+    QgsVariantUtils,
+    QgsVectorLayer,
+    QgsVectorLayerFeatureSource,
+)
 
 from ..backend.errors import InputError
+from .classes import Transition, add_classes, class_names
 from .geometry import polygon_parts, reproject
 from .geopackage import Row, Table
 from .history import Edit
 from .marks import Mark, add_mark
-from .schema import CHANGES, CLICKS, COMPLETE_AREAS, IS_REVIEWED, OUTLINES
+from .schema import CHANGES, CLICKS, COMPLETE_AREAS, IS_REVIEWED, OUTLINES, REJECTED
 from .store import Work
 
-_WORDS = {"1": True, "1.0": True, "true": True, "yes": True, "0": False, "0.0": False, "false": False, "no": False}
+_YES, _NO = ("", "1", "1.0", "true", "t", "yes", "y"), ("0", "0.0", "false", "f", "no", "n")
 
 
 @dataclass(frozen=True)
@@ -23,54 +32,78 @@ class Imported:
     marks: list[Mark]
     left_out: int  # features that are empty or off the images
 
+    def add_to(self, edit: Edit) -> None:
+        names = add_classes(edit, (name for mark in self.marks if mark.change for name in mark.transition))
+        for mark in self.marks:
+            add_mark(edit, replace(mark, transition=mark.transition.renamed(names)))
 
-def read_marks(layer: QgsVectorLayer, crs: QgsCoordinateReferenceSystem, footprint: QgsGeometry) -> Imported:
-    """The layer's selected features, or else all, as the layer shows them: with its filter and unsaved edits."""
-    if not layer.isValid() or layer.geometryType() not in (Qgis.GeometryType.Point, Qgis.GeometryType.Polygon):
-        raise InputError(f"“{layer.name()}” has no points or polygons; choose a layer that has.")
-    column = layer.fields().lookupField("change")
-    marks, left_out = [], 0
-    for feature in layer.getSelectedFeatures() if layer.selectedFeatureCount() else layer.getFeatures():
-        change = True if column < 0 else _is_change(feature[column], layer.name())
-        try:
-            geometry = reproject(feature.geometry(), layer.crs(), crs)
-        except InputError:
-            geometry = QgsGeometry()
-        on_images = [mark for mark in _marks(geometry, change) if footprint.intersects(mark.point)]
-        marks += on_images
-        left_out += not on_images
-    if not marks:
-        raise InputError(f"Nothing in “{layer.name()}” lies on the images; check that layer's coordinate system.")
-    return Imported(marks, left_out)
+
+class MarkSource:
+    """A layer's selected features, or else all, with its filter and unsaved edits. `read` runs on any thread."""
+
+    def __init__(self, layer: QgsVectorLayer) -> None:
+        self._name, self._crs, self._fields = layer.name(), layer.crs(), layer.fields()
+        if not layer.isValid() or layer.geometryType() not in (Qgis.GeometryType.Point, Qgis.GeometryType.Polygon):
+            raise InputError(f"“{self._name}” has no points or polygons; choose a layer that has.")
+        self._features, self._request = QgsVectorLayerFeatureSource(layer), QgsFeatureRequest()
+        if layer.selectedFeatureCount():
+            self._request.setFilterFids(layer.selectedFeatureIds())
+
+    def read(self, crs: QgsCoordinateReferenceSystem, footprint: QgsGeometry) -> Imported:
+        marks, left_out = [], 0
+        for feature in self._features.getFeatures(self._request):
+            change = self._is_change(feature)
+            transition = Transition(*(self._text(feature, field) or None for field in Transition._fields))
+            try:
+                geometry = reproject(feature.geometry(), self._crs, crs)
+            except InputError:
+                geometry = QgsGeometry()
+            places = [(point, outline) for point, outline in _places(geometry) if footprint.intersects(point)]
+            marks += [Mark(point, change, outline, transition) for point, outline in places]
+            left_out += not places
+        if not marks:
+            raise InputError(f"Nothing in “{self._name}” lies on the images; check that layer's coordinate system.")
+        return Imported(marks, left_out)
+
+    def _text(self, feature: QgsFeature, field: str) -> str:
+        column = self._fields.lookupField(field)
+        value = None if column < 0 else feature[column]
+        return "" if value is None or QgsVariantUtils.isNull(value) else str(value).strip()
+
+    def _is_change(self, feature: QgsFeature) -> bool:
+        word = self._text(feature, "change")
+        if word.lower() not in _YES + _NO:
+            raise InputError(
+                f"The field “change” of “{self._name}” holds “{word}”; use 1 or 0, true or false, yes or no."
+            )
+        return word.lower() in _YES and self._text(feature, "status").lower() != REJECTED
 
 
 def carry_over(edit: Edit, source: Work, crs: QgsCoordinateReferenceSystem, footprint: QgsGeometry) -> None:
-    """Copy the clicks, complete areas and verdicts of another work that lie on these images."""
+    """Copy the classes of another work, and its clicks, complete areas and verdicts that lie on these images."""
 
     def on_images(table: Table, where: str | None = None) -> list[Row]:
         rows = source.rows(table, where, reproject(footprint, crs, source.crs))
-        return [Row(reproject(row.geometry, source.crs, crs), row.values, row.fid) for row in rows]
+        moved = (replace(row, geometry=reproject(row.geometry, source.crs, crs)) for row in rows)
+        return [Transition.of(row).renamed(names).onto(row) for row in moved]
 
+    with source.reading() as database:
+        names = add_classes(edit, class_names(database))
     outlines = {row.values["click"]: row.geometry for row in on_images(OUTLINES)}
     for click in on_images(CLICKS):
-        add_mark(edit, Mark(click.geometry, click.values["change"] != 0, outlines.get(click.fid)))
+        add_mark(edit, Mark(click.geometry, click.values["change"] != 0, outlines.get(click.fid), Transition.of(click)))
     for table, where in ((COMPLETE_AREAS, None), (CHANGES, IS_REVIEWED)):
         for row in on_images(table, where):
-            edit.add(table, Row(row.geometry, row.values))
+            undated = row.having(date_from=None, date_to=None)  # those were the other images' dates
+            edit.add(table, Row(undated.geometry, undated.values))
 
 
-def _marks(geometry: QgsGeometry, change: bool) -> list[Mark]:
+def _places(geometry: QgsGeometry) -> list[tuple[QgsGeometry, QgsGeometry | None]]:
+    """A point, and for a polygon also the outline, of each part."""
     if geometry.isEmpty():
         return []
     if geometry.type() == Qgis.GeometryType.Point:
-        return [Mark(QgsGeometry.fromPointXY(part.asPoint()), change) for part in geometry.asGeometryCollection()]
+        return [(QgsGeometry.fromPointXY(part.asPoint()), None) for part in geometry.asGeometryCollection()]
     geometry.get().dropZValue()
     geometry.get().dropMValue()
-    return [Mark(part.pointOnSurface(), change, part) for part in polygon_parts(geometry)]
-
-
-def _is_change(value: Any, layer_name: str) -> bool:
-    word = "" if value is None or QgsVariantUtils.isNull(value) else str(value).strip().lower()
-    if word and word not in _WORDS:
-        raise InputError(f"The field “change” of “{layer_name}” holds “{value}”; use 1 or 0, true or false, yes or no.")
-    return _WORDS.get(word, True)
+    return [(part.pointOnSurface(), part) for part in polygon_parts(geometry)]

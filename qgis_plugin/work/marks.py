@@ -7,20 +7,24 @@ from dataclasses import dataclass
 
 from qgis.core import QgsGeometry, QgsPointXY
 
+from .classes import NO_CLASSES, Transition
 from .geometry import RowIndex, valid_polygon
-from .geopackage import Row
+from .geopackage import Row, Table
 from .history import Edit
 from .schema import (
+    ACCEPTED,
+    CANDIDATES,
     CHANGES,
     CLICKS,
     COMPLETE_AREAS,
     EDITED,
     ERASED,
+    FEATURES,
+    IS_ACCEPTED,
+    IS_KEPT,
     IS_REJECTED,
-    NOT_OBSERVED,
     OUTLINES,
     REJECTED,
-    SUGGESTIONS,
     UNREVIEWED,
 )
 from .store import write_facts
@@ -33,6 +37,7 @@ class Mark:
     point: QgsGeometry
     change: bool
     outline: QgsGeometry | None = None
+    transition: Transition = NO_CLASSES  # only a change has one
 
 
 def add_mark(edit: Edit, mark: Mark) -> Row:
@@ -46,7 +51,11 @@ def add_mark(edit: Edit, mark: Mark) -> Row:
         edit.remove(ERASED, *edit.rows(ERASED, touching=mark.point))
     for polygon in edit.rows(CHANGES, IS_REJECTED if mark.change else "status = 'accepted'", mark.point):
         edit.replace(CHANGES, polygon, polygon.having(status=UNREVIEWED))
-    click = edit.add(CLICKS, Row(mark.point, {"change": int(mark.change)}))
+    edit.remove(CANDIDATES, *edit.rows(CANDIDATES, touching=mark.point))
+    transition = mark.transition if mark.change else NO_CLASSES
+    click = edit.add(CLICKS, transition.onto(Row(mark.point, {"change": int(mark.change)})))
+    if any(transition):
+        _class_polygons_at(edit, click)
     if mark.outline is not None:
         set_outline(edit, click, mark.outline)
     return click
@@ -82,31 +91,66 @@ def erase(edit: Edit, point: QgsGeometry, reach: float) -> None:
         edit.remove(COMPLETE_AREAS, *areas[:1])
 
 
+def relabel(edit: Edit, point: QgsGeometry, reach: float, transition: Transition) -> bool:
+    """Give classes to the click within `reach`, or else to the outline or polygon under the point, if there is one."""
+    outlines = edit.rows(OUTLINES, "change = 1 AND click IS NOT NULL", point)
+    clicks = edit.rows(CLICKS, "change = 1", point.buffer(reach, 4)) or [
+        click for outline in outlines for click in edit.rows(CLICKS, f"fid = {outline.values['click']}")
+    ]
+    if clicks:
+        click = min(clicks, key=lambda click: click.geometry.distance(point))
+        edit.replace(CLICKS, click, transition.onto(click))
+        _class_polygons_at(edit, transition.onto(click))
+    elif polygons := edit.rows(CHANGES, IS_KEPT, point):
+        classify(edit, polygons[0], transition)
+    return bool(edit.log)
+
+
+def classify(edit: Edit, polygon: Row, transition: Transition) -> int:
+    """Saying what a polygon changed from and to also accepts it, so that it lasts. Returns what `judge` does."""
+    for click in edit.rows(CLICKS, "change = 1", polygon.geometry):
+        edit.replace(CLICKS, click, transition.onto(click))
+    edit.replace(CHANGES, polygon, transition.onto(polygon))
+    return judge(edit, [transition.onto(polygon)], ACCEPTED)
+
+
 def judge(edit: Edit, polygons: Iterable[Row], status: str) -> int:
-    """Accept or reject polygons, and withdraw the clicks inside them that say the opposite; returns how many."""
-    contrary = RowIndex(edit.rows(CLICKS, "change IS NOT 0" if status == REJECTED else "change = 0"))
+    """Accept or reject polygons, and withdraw the clicks inside them that say the opposite; returns how many.
+
+    An accepted polygon stands in for the clicks inside it, so it takes their classes rather than the model's guess.
+    """
+    clicks = RowIndex(edit.rows(CLICKS))
     overruled: dict[int | None, Row] = {}
     for polygon in polygons:
-        if polygon.values["status"] != EDITED or status == REJECTED:
-            edit.replace(CHANGES, polygon, polygon.having(status=status))
-        overruled |= {click.fid: click for click in contrary.touching(polygon.geometry)}
+        inside = clicks.touching(polygon.geometry)
+        said = {transition for transition in map(Transition.of, inside) if any(transition)}
+        judged = said.pop().onto(polygon) if len(said) == 1 else polygon
+        stays_edited = polygon.values["status"] == EDITED and status == ACCEPTED
+        edit.replace(CHANGES, polygon, judged if stays_edited else judged.having(status=status))
+        overruled |= {click.fid: click for click in inside if bool(click.values["change"]) == (status == REJECTED)}
     for click in overruled.values():
         _remove_click(edit, click)
     return len(overruled)
 
 
-def answer(edit: Edit, suggestion: Row, change: bool) -> None:
-    """An answered suggestion becomes a click."""
-    edit.remove(SUGGESTIONS, suggestion)
-    add_mark(edit, Mark(suggestion.geometry, change))
+def answer(edit: Edit, table: Table, place: Row, change: bool, transition: Transition) -> None:
+    """An answered suggestion becomes a click, and an answered candidate a click with its outline."""
+    edit.remove(table, place)
+    outline = place.geometry if table is CANDIDATES else None
+    add_mark(edit, Mark(place.geometry.pointOnSurface(), change, outline, transition))
 
 
 def clear(edit: Edit) -> bool:
     """Remove every feature, and forget the last run for good. Returns whether there was anything to remove."""
     write_facts(edit.database, run=None)
-    for table in (CLICKS, OUTLINES, COMPLETE_AREAS, CHANGES, NOT_OBSERVED, SUGGESTIONS, ERASED):
+    for table in FEATURES:
         edit.remove(table, *edit.rows(table))
     return bool(edit.log)
+
+
+def _class_polygons_at(edit: Edit, click: Row) -> None:
+    for polygon in edit.rows(CHANGES, IS_ACCEPTED, click.geometry):
+        edit.replace(CHANGES, polygon, Transition.of(click).onto(polygon))
 
 
 def _remove_click(edit: Edit, click: Row) -> None:

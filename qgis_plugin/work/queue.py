@@ -1,4 +1,4 @@
-"""The order in which polygons or suggestions are reviewed."""
+"""The order in which polygons and other places are reviewed."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from qgis.core import QgsGeometry
 
 from .geopackage import Row, Table
-from .schema import CHANGES, IS_UNREVIEWED, SUGGESTIONS
+from .schema import CANDIDATES, CHANGES, CHECKS, IS_UNREVIEWED, SUGGESTIONS
 from .store import Work
 
 LEAST_SURE, MOST_SURE = "confidence", "confidence DESC"
@@ -16,26 +16,29 @@ LARGEST, SMALLEST = "ST_Area(geom) DESC", "ST_Area(geom)"
 
 @dataclass(frozen=True)
 class Selection:
-    """Which places to go through. `status` is one of the schema's conditions, or None for the suggestions."""
+    """Which places to go through. `status` is one of the schema's conditions; only the result's polygons have one."""
 
-    status: str | None = IS_UNREVIEWED
+    table: Table = CHANGES
+    status: str = IS_UNREVIEWED
     order: str = LEAST_SURE
     confidence: tuple[float, float] = (0.0, 1.0)
     min_area: float = 0.0
 
     @property
-    def table(self) -> Table:
-        return SUGGESTIONS if self.status is None else CHANGES
-
-    @property
     def condition(self) -> str:
-        if self.status is None:
+        if self.table is not CHANGES:
             return "1"
         low, high = self.confidence
         return (
             f"{self.status} AND ROUND(IFNULL(confidence, 1), 2) BETWEEN {low:f} AND {high:f} "
             f"AND IFNULL(area_m2, {self.min_area:f}) >= {self.min_area:f}"
         )
+
+
+UNREVIEWED_LIST = Selection()
+SUGGESTION_LIST = Selection(SUGGESTIONS, order="fid")
+CANDIDATE_LIST = Selection(CANDIDATES, order=MOST_SURE)
+CHECK_LIST = Selection(CHECKS, order="fid")  # as drawn, which is at random
 
 
 class Queue:
@@ -45,12 +48,20 @@ class Queue:
         self._work = work
         self.selection = selection
         self.position = 0
-        order = "fid" if selection.status is None else selection.order
-        # Built from this module's constants and numbers alone. One string is far quicker to fetch than many rows.
-        ordered = f"SELECT fid FROM {selection.table.name} WHERE {selection.condition} ORDER BY {order}"  # nosec B608
-        with work.reading() as database:
-            ((fids,),) = database.query(f"SELECT GROUP_CONCAT(fid) FROM ({ordered})")  # nosec B608
-        self.fids = [int(fid) for fid in str(fids).split(",")] if fids else []
+        self.fids = self._listed(selection.condition)
+        self.pass_answered()
+
+    def upcoming(self, count: int) -> list[Row]:
+        """The present place and those after it."""
+        fids = self.fids[self.position : self.position + count]
+        return self._work.rows(self.selection.table, f"fid IN ({','.join(map(str, fids))})")
+
+    def pass_answered(self) -> None:
+        """The accuracy check goes on at its next open point."""
+        if self.selection.table is CHECKS:
+            unanswered = set(self._listed("answer IS NULL"))
+            while self.position < len(self.fids) and self.fids[self.position] not in unanswered:
+                self.position += 1
 
     def current(self) -> Row | None:
         """None once the end is passed. Places that no longer exist, such as answered suggestions, are passed over."""
@@ -79,3 +90,11 @@ class Queue:
         if rows:
             self.go_to(min(rows, key=lambda row: row.geometry.area()).fid or 0)
         return bool(rows)
+
+    def _listed(self, condition: str) -> list[int]:
+        # Built from this module's constants and numbers alone. One string is far quicker to fetch than many rows.
+        table, order = self.selection.table.name, self.selection.order
+        ordered = f"SELECT fid FROM {table} WHERE {condition} ORDER BY {order}"  # nosec B608
+        with self._work.reading() as database:
+            ((fids,),) = database.query(f"SELECT GROUP_CONCAT(fid) FROM ({ordered})")  # nosec B608
+        return [int(fid) for fid in str(fids).split(",")] if fids else []

@@ -16,7 +16,10 @@ IS_REJECTED = "status = 'rejected'"
 IS_KEPT = "status != 'rejected'"
 
 FACTS = Table("facts", ogr.wkbNone, {"name": ogr.OFTString, "value": ogr.OFTString})  # values are JSON
-CLICKS = Table("clicks", ogr.wkbPoint, {"change": ogr.OFTInteger})
+# `known_as` is what the last run's probabilities call the class. One that was removed since then has no `name`.
+CLASSES = Table("classes", ogr.wkbNone, {"name": ogr.OFTString, "known_as": ogr.OFTString})
+CLASS_FIELDS = {"class_from": ogr.OFTString, "class_to": ogr.OFTString}
+CLICKS = Table("clicks", ogr.wkbPoint, {"change": ogr.OFTInteger, **CLASS_FIELDS})
 OUTLINES = Table("outlines", ogr.wkbMultiPolygon, {"change": ogr.OFTInteger, "click": ogr.OFTInteger})
 COMPLETE_AREAS = Table("complete_areas", ogr.wkbMultiPolygon)
 CHANGES = Table(
@@ -28,13 +31,19 @@ CHANGES = Table(
         "status": ogr.OFTString,
         "date_from": ogr.OFTString,
         "date_to": ogr.OFTString,
+        **CLASS_FIELDS,
     },
 )
 NOT_OBSERVED = Table("not_observed", ogr.wkbMultiPolygon)
 SUGGESTIONS = Table("suggestions", ogr.wkbPoint, {"confidence": ogr.OFTReal})
 ERASED = Table("erased", ogr.wkbMultiPolygon)  # polygons as they were before being reshaped or deleted by hand
+CANDIDATES = Table("candidates", ogr.wkbMultiPolygon, {"confidence": ogr.OFTReal, "area_m2": ogr.OFTReal})  # no model's
+# A `record` holds the backend's own fields as JSON, to be handed back as they came.
+COVERED = Table("covered", ogr.wkbMultiPolygon, {"record": ogr.OFTString})  # the ground that each run examined
+CHECKS = Table("spotcheck", ogr.wkbPoint, {"answer": ogr.OFTInteger, "record": ogr.OFTString})  # never teaches
 
-TABLES = (FACTS, CLICKS, OUTLINES, COMPLETE_AREAS, CHANGES, NOT_OBSERVED, SUGGESTIONS, ERASED)
+FEATURES = (CLICKS, OUTLINES, COMPLETE_AREAS, CHANGES, NOT_OBSERVED, COVERED, SUGGESTIONS, ERASED, CANDIDATES, CHECKS)
+TABLES = (FACTS, CLASSES, *FEATURES)
 
 # The file itself notices hand edits, so they count whichever tool makes them, even with the plugin switched off.
 # The plugin's own transactions hold the fact "writing" for as long as they last.
@@ -48,6 +57,9 @@ TRIGGERS = (
         INSERT INTO erased (geom) VALUES (OLD.geom);
         UPDATE changes SET status = 'edited', area_m2 = NULL WHERE fid = NEW.fid;
     END""",
+    """CREATE TRIGGER classed_by_hand AFTER UPDATE OF class_from, class_to ON changes
+    WHEN (OLD.class_from IS NOT NEW.class_from OR OLD.class_to IS NOT NEW.class_to) AND NEW.status = 'unreviewed'
+    BEGIN UPDATE changes SET status = 'accepted' WHERE fid = NEW.fid AND status = 'unreviewed'; END""",
     """CREATE TRIGGER deleted_by_hand AFTER DELETE ON changes
     WHEN NOT EXISTS (SELECT 1 FROM facts WHERE name = 'writing')
     BEGIN INSERT INTO erased (geom) VALUES (OLD.geom); END""",

@@ -25,11 +25,18 @@ class Counts:
     accepted: int = 0  # hand-edited polygons too
     rejected: int = 0
     suggestions: int = 0
+    candidates: int = 0
+    checks: int = 0
+    answered_checks: int = 0
     changed_m2: float | None = None  # without the rejected
 
     @property
     def kept(self) -> int:
         return self.unreviewed + self.accepted
+
+    @property
+    def polygons(self) -> int:
+        return self.kept + self.rejected
 
     @property
     def teaches(self) -> bool:
@@ -101,7 +108,9 @@ class Work:
                 (SELECT COUNT(*) FROM clicks WHERE change IS NOT 0), (SELECT COUNT(*) FROM clicks WHERE change = 0),
                 (SELECT COUNT(*) FROM complete_areas),
                 TOTAL(status = 'unreviewed'), TOTAL(status IN ('accepted', 'edited')), TOTAL(status = 'rejected'),
-                (SELECT COUNT(*) FROM suggestions), SUM(CASE WHEN status != 'rejected' THEN area_m2 END)
+                (SELECT COUNT(*) FROM suggestions), (SELECT COUNT(*) FROM candidates),
+                (SELECT COUNT(*) FROM spotcheck), (SELECT COUNT(answer) FROM spotcheck),
+                SUM(CASE WHEN status != 'rejected' THEN area_m2 END)
                 FROM changes"""
             )[0]
         return Counts(*map(int, numbers), changed_m2=area)  # type: ignore[misc]

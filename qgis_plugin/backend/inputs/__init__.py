@@ -2,9 +2,9 @@
 
 from ..errors import InputError
 from .preparation import Input, Preparation
-from .rasters import PairInput, RasterInput, identity
+from .rasters import PairInput, RasterInput, RastersInput, identity
 from .region import Region, needs_region, suggested_region
-from .vectors import VectorInput
+from .vectors import ResultInput, VectorInput, layer_file
 
 __all__ = [
     "Input",
@@ -12,9 +12,12 @@ __all__ = [
     "PairInput",
     "Preparation",
     "RasterInput",
+    "RastersInput",
     "Region",
+    "ResultInput",
     "VectorInput",
     "identity",
+    "layer_file",
     "needs_region",
     "suggested_region",
 ]

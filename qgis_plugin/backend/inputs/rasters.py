@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -74,6 +75,20 @@ class RasterInput:
 
     def params(self, feedback: QgsRasterBlockFeedback) -> dict[str, Any]:
         return {self._setting: str(self._copy.write(feedback))} if self._copy else self._params
+
+
+@dataclass(frozen=True)
+class RastersInput:
+    """Any number of inputs, each made for the setting `rasters`, as its list."""
+
+    parts: list[RasterInput]
+
+    @property
+    def notes(self) -> list[str]:
+        return [note for part in self.parts for note in part.notes]
+
+    def params(self, feedback: QgsRasterBlockFeedback) -> dict[str, Any]:
+        return {"rasters": [part.params(feedback)["rasters"] for part in self.parts]}
 
 
 class PairInput:

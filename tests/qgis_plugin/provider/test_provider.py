@@ -9,8 +9,12 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from clickchange_qgis.processing.parameters import PERTURBATIONS
 from clickchange_qgis.processing.provider import Provider
-from osgeo import gdal
+from clickchange_qgis.work.geometry import reproject
+from clickchange_qgis.work.geopackage import Row, Table, write_file
+from clickchange_qgis.work.schema import CHANGES
+from osgeo import gdal, ogr
 from qgis.core import (
     NULL,
     QgsApplication,
@@ -68,11 +72,16 @@ def test_every_algorithm_has_help_and_only_parameters_that_its_verb_takes(regist
     listing = "import json, clickchange.verbs as v; print(json.dumps({n: verb.fields for n, verb in v.VERBS.items()}))"
     fields = json.loads(in_backend(listing))
     algorithms = registry.providerById("clickchange").algorithms()
-    assert {a.displayName() for a in algorithms} == {"Outline points", "Train", "Detect", "Run", "Evaluate"}
+    assert {a.verb for a in algorithms} == set(fields) - {"demo", "sample", "trace"}
+    assert in_backend("import clickchange_training.perturbation.kinds as k; print(*k.KINDS)").split() == [
+        *PERTURBATIONS
+    ]
     for algorithm in algorithms:
         assert len(algorithm.shortHelpString()) > 100
         definitions = algorithm.parameterDefinitions()
-        assert {d.name().lower() for d in definitions} - {"extent", "pixel_size"} <= set(fields[algorithm.name()])
+        assert {d.name().lower() for d in definitions} - {"extent", "pixel_size", "folder"} <= set(
+            fields[algorithm.verb]
+        )
         assert all(d.help() for d in definitions if not d.isDestination())
 
 
@@ -122,6 +131,36 @@ def test_bad_input_is_a_sentence_and_no_input_is_overwritten(run, pair, folder):
     (folder / "damaged.safetensors").write_text("not a model")
     with pytest.raises(QgsProcessingException, match=r"damaged\.safetensors"):
         run("detect", **pair, AREA=NULL, MODEL=str(folder / "damaged.safetensors"), OUTPUT=str(folder / "out.gpkg"))
+
+
+def test_a_result_is_described_checked_and_reported_with_the_ground_that_it_covers(run, pair, folder):
+    result, images = str(folder / "result.gpkg"), {name: pair[name] for name in ("BEFORE", "AFTER")}
+    point = next(QgsVectorLayer(pair["POINTS"]).getFeatures()).geometry()
+    crs = QgsRasterLayer(pair["AFTER"]).crs()
+    house = reproject(point, QgsVectorLayer(pair["POINTS"]).crs(), crs)
+    covered = Table("covered", CHANGES.kind, {"format": ogr.OFTInteger}), [Row(house.buffer(9, 2), {"format": 1})]
+    write_file(Path(result), crs, (CHANGES, [Row(house.buffer(5, 2), {"class_from": "a", "class_to": "b"})]), covered)
+    inputs = images | {"RESULT": f"{result}|layername=changes"}
+
+    windows = QgsVectorLayer(run("describe", **inputs, WINDOW=128, OUTPUT=str(folder / "windows.gpkg"))["OUTPUT"])
+    assert any("from a to b" in feature["caption"] for feature in windows.getFeatures())
+    sample = QgsVectorLayer(run("spotcheck", **inputs, SIZE=30, OUTPUT=str(folder / "sample.gpkg"))["OUTPUT"])
+    sample.startEditing()
+    for feature in sample.getFeatures():
+        assert feature.geometry().distance(house) < 9.1
+        changed = feature.geometry().intersects(house.buffer(5, 2))
+        sample.changeAttributeValue(feature.id(), sample.fields().indexOf("answer"), int(changed))
+    report = run("report", **inputs, ANSWERS=sample, TITLE="Mine", OUTPUT=str(folder / "report.html"))
+    assert (report["POLYGONS"], report["PRECISION"], report["RECALL"]) == (1, 100, 100)
+    assert "Mine" in Path(report["OUTPUT"]).read_text()
+
+
+def test_lists_of_layers_and_folders_reach_the_backend(run, pair, folder):
+    model = str(folder / "out.safetensors")
+    with pytest.raises(QgsProcessingException, match="perturbations alone"):
+        run("distill", RASTERS=[pair["BEFORE"], pair["AFTER"]], PERTURBATIONS=["none"], OUTPUT=model)
+    with pytest.raises(QgsProcessingException, match="a b"):
+        run("trainfolder", FOLDER=str(folder), OUTPUT=model)
 
 
 def children():

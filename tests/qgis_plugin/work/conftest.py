@@ -1,4 +1,5 @@
 import pytest
+from clickchange_qgis.work.classes import Transition
 from clickchange_qgis.work.geopackage import Row, connect
 from clickchange_qgis.work.history import History
 from clickchange_qgis.work.results import take_result
@@ -38,15 +39,16 @@ def history(work):
 def deliver(work, folder):
     """`deliver(*polygons)` hands the work a result file; confidence rises with the order."""
 
-    def take(*polygons, area=None, unseen=()):
+    def take(*polygons, area=None, unseen=(), classes=(None, None), retraced=False):
         path = folder / "result.gpkg"
         path.unlink(missing_ok=True)
         with connect(path, "c") as database, database.transaction():
             for table, shapes in ((CHANGES, polygons), (NOT_OBSERVED, unseen)):
                 database.create(table, work.crs)
                 for number, shape in enumerate(shapes, 1):
-                    database.put(table, Row(shape, {"confidence": number / (len(shapes) + 1), "area_m2": shape.area()}))
-        take_result(work, path, None, area, {})
+                    values = {"confidence": number / (len(shapes) + 1), "area_m2": shape.area()}
+                    database.put(table, Transition(*classes).onto(Row(shape, values)))
+        take_result(work, path, area, {}, {}, retraced)
 
     return take
 

@@ -1,13 +1,17 @@
 """Import and export."""
 
+import tempfile
+from pathlib import Path
+
 import pytest
 from clickchange_qgis.backend.errors import InputError
 from clickchange_qgis.work import marks
-from clickchange_qgis.work.export import check_target, export, would_replace
+from clickchange_qgis.work.export import check_target, export, replaced_by_export
 from clickchange_qgis.work.geometry import reproject
 from clickchange_qgis.work.geopackage import Row, Table, connect
-from clickchange_qgis.work.importing import read_marks
-from clickchange_qgis.work.schema import CHANGES
+from clickchange_qgis.work.importing import MarkSource
+from clickchange_qgis.work.schema import CHANGES, IS_ACCEPTED, IS_KEPT
+from clickchange_qgis.work.snapshot import write_result
 from osgeo import ogr
 from qgis.core import QgsFeature, QgsGeometry, QgsVectorLayer
 
@@ -20,6 +24,15 @@ def reviewed(work, history, deliver, box):
         marks.judge(edit, [first], "accepted")
         marks.judge(edit, [second], "rejected")
     return work
+
+
+def exported(work, path, which=IS_KEPT):
+    with tempfile.TemporaryDirectory() as folder:
+        return export(Path(write_result(work, Path(folder), work.rows(CHANGES, which))["result"]), work.crs, path)
+
+
+def read_marks(layer, crs, footprint):
+    return MarkSource(layer).read(crs, footprint)
 
 
 def read(source):
@@ -44,12 +57,12 @@ def test_export_into_an_open_geopackage_keeps_its_layers_and_never_doubles(revie
         database.put(parcels, Row(box(0, 0)))
     editing = QgsVectorLayer(f"{path}|layername=parcels")
     assert editing.startEditing()
-    assert not would_replace(path)
-    assert export(reviewed, path, only_accepted=False) == 2
+    assert not replaced_by_export(path)
+    assert exported(reviewed, path) == 2
     shown = QgsVectorLayer(f"{path}|layername=changes")
     assert [f["status"] for f in shown.getFeatures()] == ["accepted", "unreviewed"]
-    assert would_replace(path)
-    assert export(reviewed, path, only_accepted=True) == 1
+    assert replaced_by_export(path) == "“changes”, “not_observed” in town.gpkg"
+    assert exported(reviewed, path, IS_ACCEPTED) == 1
     shown.reload()
     assert [(f["change_id"], f["status"]) for f in shown.getFeatures()] == [(1, "accepted")]
     assert len(list(editing.getFeatures())) == 1
@@ -57,16 +70,16 @@ def test_export_into_an_open_geopackage_keeps_its_layers_and_never_doubles(revie
 
 def test_a_shapefile_is_replaced_with_all_its_parts(reviewed, folder):
     path = folder / "changés.shp"
-    export(reviewed, path, only_accepted=False)
+    exported(reviewed, path)
     path.with_suffix(".qix").write_bytes(b"an index of the earlier features")
-    export(reviewed, path, only_accepted=True)
+    exported(reviewed, path, IS_ACCEPTED)
     assert read(path) == [(1, "accepted")]
     assert {part.suffix for part in folder.glob("changés.*")} == {".shp", ".shx", ".dbf", ".prj", ".cpg"}
     assert QgsVectorLayer(str(path)).crs() == reviewed.crs
 
 
 def test_no_changes_give_a_valid_empty_layer(work, folder):
-    assert export(work, folder / "none.gpkg", only_accepted=False) == 0
+    assert exported(work, folder / "none.gpkg") == 0
     layer = QgsVectorLayer(f"{folder / 'none.gpkg'}|layername=changes")
     assert (layer.isValid(), layer.featureCount()) == (True, 0)
 
@@ -79,9 +92,9 @@ def test_inputs_and_foreign_files_are_never_overwritten(reviewed, folder):
         with pytest.raises(InputError, match="never overwritten"):
             check_target(path, [mine])
     with pytest.raises(InputError, match="could not be written"):
-        export(reviewed, notes, only_accepted=False)
+        exported(reviewed, notes)
     with pytest.raises(InputError, match="can't be written"):
-        export(reviewed, folder / "missing" / "changes.gpkg", only_accepted=False)
+        exported(reviewed, folder / "missing" / "changes.gpkg")
     assert notes.read_bytes() == b"mine"
 
 

@@ -1,7 +1,7 @@
 import pytest
 from clickchange_qgis.work import marks
-from clickchange_qgis.work.queue import LARGEST, Queue, Selection
-from clickchange_qgis.work.results import measure_hand_edits
+from clickchange_qgis.work.queue import LARGEST, SUGGESTION_LIST, Queue, Selection
+from clickchange_qgis.work.results import take_hand_edits
 from clickchange_qgis.work.schema import CHANGES, NOT_OBSERVED
 from qgis.core import QgsFeature, QgsVectorLayer, edit
 
@@ -36,7 +36,7 @@ def test_hand_edits_survive_a_new_run(work, deliver, statuses, box):
         drawn = QgsFeature(layer.fields())
         drawn.setGeometry(box(70, 0, 7))
         layer.addFeature(drawn)
-    measure_hand_edits(work)
+    take_hand_edits(work)
     deliver(*found)
     assert statuses() == [("edited", 60), ("accepted", 100), ("edited", 70)]
     assert work.counts().changed_m2 == pytest.approx(230, rel=0.002)
@@ -54,7 +54,7 @@ def test_the_queue_sorts_and_filters(work, deliver, box):
     assert Queue(work, Selection()).fids == [1, 2, 3]
     assert Queue(work, Selection(order=LARGEST)).fids == [2, 3, 1]
     assert Queue(work, Selection(confidence=(0.5, 1), min_area=120)).fids == [2]
-    assert Queue(work, Selection(status=None)).current() is None
+    assert Queue(work, SUGGESTION_LIST).current() is None
 
 
 def test_thousands_are_accepted_in_one_step_and_survive(work, history, deliver, box):

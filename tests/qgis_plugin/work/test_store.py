@@ -7,7 +7,7 @@ from clickchange_qgis.work import marks
 from clickchange_qgis.work.geopackage import connect
 from clickchange_qgis.work.marks import Mark
 from clickchange_qgis.work.schema import CHANGES, CLICKS, FORMAT, OUTLINES
-from clickchange_qgis.work.snapshot import write_snapshot
+from clickchange_qgis.work.snapshot import write_clicks
 from clickchange_qgis.work.store import Work
 from qgis.core import QgsVectorLayer
 
@@ -58,7 +58,7 @@ def test_undo_and_redo_take_a_click_with_its_outline(work, history, point, box):
         move()
         seen.append((len(work.rows(CLICKS)), len(work.rows(OUTLINES))))
     assert seen == [(1, 1), (0, 0), (1, 1), (0, 0)]
-    assert not history.can_redo
+    assert not history.undone
 
 
 def test_the_later_of_a_click_and_a_verdict_wins(work, history, deliver, statuses, point, box):
@@ -90,7 +90,7 @@ def test_a_job_gets_each_example_once(work, history, deliver, folder, point, box
         marks.add_mark(edit, Mark(point(45, 5), True, box(40, 0, 9)))
         marks.judge(edit, edit.rows(CHANGES, touching=point(45, 5)), "accepted")
         marks.judge(edit, edit.rows(CHANGES, touching=point(65, 5)), "rejected")
-    files = write_snapshot(work, folder, None, teaching=True)
+    files = write_clicks(work, folder)
     read = {
         name: sorted((round(f.geometry().area()), f["change"]) for f in QgsVectorLayer(path).getFeatures())
         for name, path in files.items()

@@ -13,7 +13,7 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QEvent, QPoint, QPointF, Qt
 from qgis.PyQt.QtGui import QMouseEvent
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QAction, QApplication, QMainWindow
+from qgis.PyQt.QtWidgets import QAction, QApplication, QFileDialog, QInputDialog, QMainWindow
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
@@ -91,6 +91,11 @@ class Analyst:
         assert widget.isVisible() and widget.isEnabled()
         QTest.mouseClick(widget, LEFT, PLAIN, QPoint(8, widget.height() // 2))
 
+    def select(self, box, text):
+        assert box.isVisible() and box.isEnabled()
+        box.setCurrentIndex(next(index for index in range(box.count()) if box.itemText(index).startswith(text)))
+        box.activated.emit(box.currentIndex())
+
     def key(self, key, modifiers=PLAIN):
         QTest.keyClick(self.canvas, key, modifiers)
 
@@ -114,7 +119,7 @@ class Analyst:
         QTest.mouseRelease(widget, LEFT, PLAIN, start + offset)
 
     def wait_idle(self):
-        self.wait(lambda: not self.bench.activity.busy, 900)
+        self.wait(lambda: not (self.bench.activity.busy or (self.pair and self.pair.locked)), 900)
         assert not (self.dock.notice.notice and self.dock.notice.notice.problem), self.notice
 
 
@@ -129,6 +134,20 @@ def analyst(wait_until):
     analyst.plugin.unload()
     QgsProject.instance().clear()
     sip.delete(window)
+
+
+@pytest.fixture
+def reply(monkeypatch):
+    """`reply(dialog, *answers)` stands in for one of Qt's ready-made dialogs, each answer once and in turn."""
+
+    def patch(dialog, *answers):
+        if dialog.endswith("FileName"):
+            owner, replies = QFileDialog, [(str(path), "") for path in answers]
+        else:
+            owner, replies = QInputDialog, [(value, True) for value in answers]
+        monkeypatch.setattr(owner, dialog, lambda *_, **__: replies.pop(0))
+
+    return patch
 
 
 @pytest.fixture

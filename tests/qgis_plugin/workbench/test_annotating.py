@@ -69,6 +69,7 @@ def test_a_project_layer_is_imported_in_one_step(analyst, images, houses, town):
     assert [action.text() for action in menu.actions()] == ["survey", "", "From a file…"]
     menu.actions()[0].trigger()
     menu.close()
+    analyst.wait_idle()
     assert counts(analyst) == (len(houses), 0)
     analyst.press(analyst.dock.top.undo)
     assert counts(analyst) == (0, 0)

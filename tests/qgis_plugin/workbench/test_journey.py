@@ -9,7 +9,6 @@ from pathlib import Path
 from clickchange_qgis.work.schema import CHANGES, OUTLINES
 from qgis.core import QgsGeometry, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import Qt, QTimer
-from qgis.PyQt.QtWidgets import QFileDialog
 
 
 class StallMeter:
@@ -58,11 +57,7 @@ def run_job(analyst, button):
     return meter.worst
 
 
-def answer_dialog(monkeypatch, name, path):
-    monkeypatch.setattr(QFileDialog, name, lambda *arguments: (str(path), ""))
-
-
-def test_from_an_empty_project_to_an_exported_file(analyst, images, houses, folder, monkeypatch):
+def test_from_an_empty_project_to_an_exported_file(analyst, images, houses, folder, reply):
     dock, bench = analyst.dock, analyst.bench
     analyst.open(*images)
     pair = analyst.pair
@@ -90,8 +85,7 @@ def test_from_an_empty_project_to_an_exported_file(analyst, images, houses, fold
     assert [view.layers() for view in dock.review.pictures.views] == [[pair.before], [pair.after]]
     assert all(view.extent().contains(accepted.boundingBox()) for view in dock.review.pictures.views)
     analyst.key(Qt.Key.Key_A)
-    dock.review.filter.list.setCurrentText("Suggestions")
-    dock.review.filter.list.activated.emit(1)
+    analyst.select(dock.review.filter.list, "Questions")
     asked = pair.counts.suggestions
     analyst.key(Qt.Key.Key_R)
     assert (pair.counts.suggestions, pair.counts.unchanged) == (asked - 1, 1)
@@ -103,7 +97,7 @@ def test_from_an_empty_project_to_an_exported_file(analyst, images, houses, fold
     assert pair.work.rows(CHANGES, "status = 'accepted'")[0].geometry.equals(accepted)
 
     analyst.turn_to(dock.export)
-    answer_dialog(monkeypatch, "getSaveFileName", folder / "résultat")
+    reply("getSaveFileName", folder / "résultat")
     analyst.press(dock.export.export)
     analyst.wait_idle()
     exported = QgsVectorLayer(f"{folder / 'résultat.gpkg'}|layername=changes")
@@ -113,15 +107,14 @@ def test_from_an_empty_project_to_an_exported_file(analyst, images, houses, fold
     assert (exported.crs(), exported.renderer().classAttribute()) == (pair.after.crs(), "status")
 
     # The saved model needs no clicks on another pair.
-    answer_dialog(monkeypatch, "getSaveFileName", folder / "houses.safetensors")
+    reply("getSaveFileName", folder / "houses.safetensors")
     analyst.press(dock.export.save_model)
     QgsProject.instance().clear()
     analyst.open(*(image.replace(image.with_stem(f"other {image.stem}")) for image in images))
     assert analyst.pair.counts.changed == 0
-    answer_dialog(monkeypatch, "getOpenFileName", folder / "houses.safetensors")
+    reply("getOpenFileName", folder / "houses.safetensors")
     for box, text in ((dock.clicks.run.model, "Use a saved model…"), (dock.clicks.run.where, "The current view")):
-        box.setCurrentText(text)
-        box.activated.emit(box.currentIndex())
+        analyst.select(box, text)
     analyst.canvas.zoomByFactor(0.8)
     view = bench.pick_tool.view().buffer(1, 2)
     stalls.append(run_job(analyst, dock.clicks.run.find))

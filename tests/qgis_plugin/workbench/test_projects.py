@@ -50,6 +50,7 @@ def test_other_imagery_starts_without_clicks_and_offers_the_old_ones(clicked, im
     clicked.open(images[0], folder / "later.tif")
     assert (clicked.pair.counts.changed, clicked.pair.layers.layer(CLICKS)) == (0, None)
     clicked.press(clicked.dock.notice.offer)
+    clicked.wait_idle()
     assert clicked.pair.counts.changed == 2
     clicked.press(clicked.dock.top.undo)
     clicked.open(*images)
@@ -98,5 +99,6 @@ def test_the_sample_opens_ready_to_run(analyst):
     analyst.wait_idle()
     assert "synthetic" in analyst.notice
     analyst.press(analyst.dock.notice.offer)
+    analyst.wait_idle()
     assert analyst.pair.counts.changed >= 10
     assert analyst.dock.page is analyst.dock.clicks and analyst.dock.clicks.run.find.isEnabled()

@@ -1,8 +1,9 @@
 """The Review and Export pages, on polygons that stand in for a run's."""
 
 import pytest
+from clickchange_qgis.session.styles import STATUS_COLOURS
 from clickchange_qgis.work.geopackage import Row
-from clickchange_qgis.work.schema import CHANGES, IS_REJECTED
+from clickchange_qgis.work.schema import CHANGES, CHECKS, IS_REJECTED
 from qgis.core import QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QFileDialog, QMenu, QMessageBox
@@ -12,6 +13,7 @@ from qgis.PyQt.QtWidgets import QFileDialog, QMenu, QMessageBox
 def reviewing(analyst, images, houses):
     """One polygon on each of four houses, with confidence 0.2, 0.4, 0.6 and 0.8."""
     analyst.open(*images)
+    analyst.pair.choose(captions="none")
     with analyst.pair.work.writing() as database:
         for number, house in enumerate(houses[:4], 1):
             database.put(CHANGES, Row(house.buffer(4, 4), {"status": "unreviewed", "confidence": number / 5}))
@@ -30,7 +32,7 @@ def test_keys_judge_skip_and_undo_returns_to_the_place(reviewing):
     assert statuses(reviewing) == "ruau"
     reviewing.key(Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
     assert statuses(reviewing) == "ruuu"
-    assert reviewing.dock.review.caption.text().startswith("3 of 4 · 60% sure")
+    assert reviewing.dock.review.position.text().startswith("3 of 4 · 60% sure")
 
 
 def test_a_click_on_the_map_goes_to_that_polygon(reviewing, houses):
@@ -49,6 +51,7 @@ def test_bulk_acceptance_follows_the_filter(reviewing):
     assert menu.actions()[0].text() == "Accept all 2 polygons of this list"
     menu.actions()[0].trigger()
     menu.close()
+    reviewing.wait_idle()
     assert statuses(reviewing) == "uuaa"
     reviewing.press(reviewing.dock.notice.offer)
     assert statuses(reviewing) == "uuuu"
@@ -84,6 +87,43 @@ def test_a_second_export_asks_and_updates_the_open_layer(reviewing, folder, monk
 def test_start_over_can_be_undone(reviewing):
     reviewing.turn_to(reviewing.dock.images)
     reviewing.press(reviewing.dock.images.clear)
+    reviewing.wait_idle()
     assert statuses(reviewing) == ""
     reviewing.press(reviewing.dock.notice.offer)
     assert statuses(reviewing) == "uuuu"
+
+
+def test_the_accuracy_check_hides_the_result(reviewing, houses):
+    def shows_a_polygon():
+        picture, centre = reviewing.canvas.grab().toImage(), reviewing.pixel(houses[0])
+        colours = {picture.pixelColor(centre.x() + step, centre.y()).name() for step in range(80)}
+        return STATUS_COLOURS["unreviewed"] in colours
+
+    reviewing.wait(shows_a_polygon, 20)
+    with reviewing.pair.work.writing() as database:
+        database.put(CHECKS, Row(houses[0], {"record": "{}"}))
+    reviewing.select(reviewing.dock.review.filter.list, "Accuracy check")
+    assert not shows_a_polygon()
+    reviewing.canvas.refresh()
+    reviewing.canvas.waitWhileRendering()
+    assert not shows_a_polygon()
+    reviewing.key(Qt.Key.Key_A)
+    assert (statuses(reviewing), reviewing.pair.counts.changed) == ("uuuu", 0)
+    reviewing.wait(shows_a_polygon, 20)
+
+
+def test_a_verdict_on_thousands_is_written_in_the_background_and_can_be_cancelled(reviewing, houses):
+    pair, review = reviewing.pair, reviewing.bench.review
+    with pair.work.writing() as database:
+        for _ in range(996):
+            database.put(CHANGES, Row(houses[0].buffer(1, 1), {"status": "unreviewed"}))
+    review.answer_all(True)
+    assert pair.locked
+    reviewing.press(reviewing.dock.notice.offer)
+    reviewing.wait_idle()
+    assert pair.counts.unreviewed == 1000
+    for step, accepted in ((lambda: review.answer_all(True), 1000), (review.undo, 0)):
+        step()
+        assert pair.locked
+        reviewing.wait_idle()
+        assert pair.counts.accepted == accepted
