@@ -36,7 +36,7 @@ pins: .venv/installed
 
 .venv/installed: pyproject.toml metadata.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable '.[dev,cluster]'
+	$(BIN)/python -m pip install --quiet --editable '.[dev,cluster,editing]'
 	touch $@
 
 .qgis/installed: scripts/qgis_env.py | .venv/installed

@@ -14,6 +14,7 @@ class Summary(BaseModel):
     not_observed_m2: float | None = None
     threshold: float | None = None
     min_area: float | None = None
+    quality: str | None = None  # of the model that was trained or applied
     scores: dict[str, float] = {}
     notes: list[str] = []  # sentences that the user should read
     seconds: float = 0.0

@@ -59,7 +59,8 @@ def drawn_click(x, y, size, change=True):
 def found_by(model, pair):
     predictor = Predictor(model, pair, "cpu")
     side = 8 * int(np.ceil(pair.shape[0] / predictor.scale / 8))
-    probability = predictor(pair.read(Box(0, 0, side, side), predictor.scale))
+    box = Box(0, 0, side, side)
+    probability = predictor(pair.read(box, predictor.scale), box).probability
     return cv2.resize(probability, None, fx=predictor.scale, fy=predictor.scale)[: pair.shape[0], : pair.shape[1]] > 0.5
 
 

@@ -8,17 +8,18 @@ import torch
 from training.drawn import Pair, drawn_click, f1, found_by, ground, mask_of, squares
 
 from clickchange_training.errors import InputError
-from clickchange_training.fitting import student
+from clickchange_training.fitting import stages
 from clickchange_training.fitting.recipe import Recipe
 from clickchange_training.learning import learn, train
 from clickchange_training.model import Model
 from clickchange_training.runtime.cpu import CpuNetwork
-from clickchange_training.runtime.gpu import TorchNetwork
+from clickchange_training.runtime.eager import TorchNetwork
 from clickchange_training.source import Box
 from clickchange_training.supervision import Click, Supervision
 
 CPU = torch.device("cpu")
 SIDE, SIZE = 384, 16
+WHOLE = Box(0, 0, SIDE, SIDE)
 CENTRES = squares(SIDE, SIZE, 22)
 NEW, OLD, PALE = CENTRES[:12], CENTRES[12:17], CENTRES[17:]
 
@@ -98,7 +99,7 @@ def test_unclicked_ground_is_unknown_unless_it_is_complete(roofs):
     trained = train(roofs, Supervision(clicks, complete_areas=(left,)), CPU, recipe=Recipe(50, refreshes=0))
     sample, labels = trained.sample, trained.fitted.labels[-1]
     new = mask_of(SIDE, NEW[4:], SIZE - 4)
-    unclicked = torch.tensor(np.stack([new[box.within(Box(0, 0, SIDE, SIDE))] for box in sample.boxes]))
+    unclicked = torch.tensor(np.stack([new[box.within(WHOLE)] for box in sample.boxes]))
     assert labels[unclicked & (sample.complete > 0)].max() == 0
     assert labels[unclicked & (sample.complete == 0)].mean() > 0.5
 
@@ -121,27 +122,28 @@ def test_rejections_alone_are_refused(roofs):
 def test_a_saved_model_in_int8_agrees_with_torch(roofs, learned, tmp_path):
     learned.model.save(tmp_path / "model.safetensors")
     model = Model.load(tmp_path / "model.safetensors")
-    patch = roofs.read(Box(0, 0, SIDE, SIDE))
+    patch = roofs.read(WHOLE)
     dates = np.stack([patch.before, patch.after])
-    assert f1(CpuNetwork(model)(dates) > 0, TorchNetwork(model, CPU)(dates) > 0) > 0.97
+    networks = CpuNetwork(model), TorchNetwork(model, roofs, CPU)
+    assert f1(*(network(dates, WHOLE)["change"] > 0 for network in networks)) > 0.97
 
 
 def test_detection_halves_a_window_that_runs_out_of_memory(roofs, learned):
-    patch = roofs.read(Box(0, 0, SIDE, SIDE))
+    patch = roofs.read(WHOLE)
     dates = np.stack([patch.before, patch.after])
-    network = TorchNetwork(learned.model, CPU)
-    whole = network(dates)
+    network = TorchNetwork(learned.model, roofs, CPU)
+    whole = network(dates, WHOLE)["change"]
 
     def small_memory(module, inputs):
         if inputs[0].shape[2] > 300:
             raise torch.OutOfMemoryError
 
     network._detector.register_forward_pre_hook(small_memory)
-    np.testing.assert_allclose(network(dates), whole, atol=0.3)
+    np.testing.assert_allclose(network(dates, WHOLE)["change"], whole, atol=0.3)
 
 
 def test_training_lowers_a_batch_that_runs_out_of_memory(roofs, three_clicks, monkeypatch):
-    sizes, loss = [], student.change_loss
+    sizes, loss = [], stages.change_loss
 
     def small_memory(logits, *rest):
         sizes.append(len(logits))
@@ -149,7 +151,7 @@ def test_training_lowers_a_batch_that_runs_out_of_memory(roofs, three_clicks, mo
             raise torch.OutOfMemoryError
         return loss(logits, *rest)
 
-    monkeypatch.setattr(student, "change_loss", small_memory)
-    monkeypatch.setitem(student.BATCH_SIZES, "cpu", 4)
+    monkeypatch.setattr(stages, "change_loss", small_memory)
+    monkeypatch.setitem(stages.BATCH_SIZES, "cpu", 4)
     train(roofs, Supervision(three_clicks), CPU, recipe=Recipe(2, refreshes=0))
     assert sizes == [48, 24, 12, 12]

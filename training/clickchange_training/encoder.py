@@ -9,10 +9,9 @@ from torch import Tensor, nn
 
 from clickchange_training import stored
 from clickchange_training.errors import InputError
+from clickchange_training.model import ENCODER, ENCODER_FILE, Model
 from clickchange_training.pixels import standardised
 from clickchange_training.weights import DINOV2, Pretrained, folder_of
-
-FORMAT_VERSION = 1
 
 
 class Encoder(nn.Module):
@@ -55,12 +54,17 @@ class Encoder(nn.Module):
         return encoder
 
     @classmethod
+    def in_model(cls, model: Model) -> "Encoder":
+        arrays = {name.removeprefix(ENCODER): each for name, each in model.weights.items() if name.startswith(ENCODER)}
+        return cls.of(str(model.card.backbone), arrays)
+
+    @classmethod
     def load(cls, path: Path) -> "Encoder":
-        card, arrays = stored.read(path, "encoder", FORMAT_VERSION)
+        card, arrays = stored.read(path, *ENCODER_FILE)
         return cls.of(card["backbone"], arrays)
 
     def save(self, path: Path) -> None:
-        stored.write(path, "encoder", FORMAT_VERSION, {"backbone": self.name}, self.arrays())
+        stored.write(path, *ENCODER_FILE, {"backbone": self.name}, self.arrays())
 
     def arrays(self) -> stored.Weights:
         return {key: tensor.cpu().contiguous().numpy() for key, tensor in self.state_dict().items()}

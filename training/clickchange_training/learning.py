@@ -6,22 +6,29 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from clickchange_training import stored
 from clickchange_training.detector import Detector
 from clickchange_training.devices import choose_device
 from clickchange_training.errors import InputError
 from clickchange_training.fitting.kind import Kind, kind_of
+from clickchange_training.fitting.kinship import kinship
 from clickchange_training.fitting.recipe import Recipe, recipe_for
 from clickchange_training.fitting.sample import TILE, Sample, draw_sample
 from clickchange_training.fitting.stages import Fitted, fit
 from clickchange_training.fitting.suggestions import suggest
+from clickchange_training.fitting.views import views_of
+from clickchange_training.guide import Guide
 from clickchange_training.labels.objects import Clicked, find_objects
-from clickchange_training.model import Card, Model
+from clickchange_training.method import Method
+from clickchange_training.model import ARCHITECTURES, ENCODER, Card, Model
 from clickchange_training.progress import Progress, Report, silent
 from clickchange_training.source import Box, PixelSource
 from clickchange_training.supervision import Outline, Supervision
+from clickchange_training.transitions import clicked_transitions
 
 FEW_CLICKS = 8
 CALIBRATION_TILES = 24
+FAST = Method()
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +37,7 @@ class Trained:
     kind: Kind
     sample: Sample
     detector: Detector
+    guide: Guide | None
     fitted: Fitted
 
 
@@ -44,6 +52,7 @@ class Learned:
 def learn(
     source: PixelSource,
     supervision: Supervision,
+    method: Method = FAST,
     *,
     start: Model | None = None,
     steps: int | None = None,
@@ -51,30 +60,26 @@ def learn(
     seed: int = 0,
     report: Report = silent,
 ) -> Learned:
-    from clickchange_training.runtime.export import export
-
     where, notes = choose_device(device)
-    trained = train(source, supervision, where, start=start, steps=steps, seed=seed, report=report)
-    kind, sample, detector = trained.kind, trained.sample, trained.detector.cpu().eval()
+    if start and not method.builds_on(start):
+        start, notes = None, [*notes, "The earlier model has another quality or backbone, so training began afresh."]
+    trained = train(source, supervision, where, method, start=start, steps=steps, seed=seed, report=report)
     report(Progress("Saving the model", 0))
-    pixel_size = source.pixel_size and source.pixel_size * kind.scale
-    card = Card(source.bands, source.rgb, kind.scale, pixel_size, 0.5, kind.min_pixels, kind.separation)
-    weights = {name: tensor.contiguous().numpy() for name, tensor in detector.state_dict().items()}
-    calibration = sample.pixels[:: 1 + len(sample.pixels) // CALIBRATION_TILES].cpu()
-    model = Model(card, weights | export(detector, calibration))
+    model = model_of(trained, source, method)
     report(Progress("Saving the model", 1))
 
     if (changes := sum(click.change for click in supervision.clicks)) < FEW_CLICKS:
         counted = "one change was" if changes == 1 else f"{changes} changes were"
         notes = [*notes, f"Only {counted} clicked; more would help, and about 20 work well."]
-    suggestions = suggest(sample, kind, trained.fitted, supervision.clicks)
-    return Learned(model, [found.outline for found in trained.objects], suggestions, list(notes))
+    suggestions = suggest(trained.sample, trained.kind, trained.fitted, supervision.clicks)
+    return Learned(model, [found.outline for found in trained.objects], suggestions, [*notes, *method.weather.notes])
 
 
 def train(
     source: PixelSource,
     supervision: Supervision,
     device: torch.device,
+    method: Method = FAST,
     *,
     start: Model | None = None,
     steps: int | None = None,
@@ -85,29 +90,83 @@ def train(
     """The part of `learn` that needs only torch. Without a `recipe`, it is chosen from the clicks and `steps`."""
     if not any(click.change for click in supervision.clicks):
         raise InputError("No click marks a change; click at least one thing that changed.")
-    scale = start.card.scale_for(source) if start else None
+    earlier_scale = start.card.scale_for(source) if start else None
+    experienced = start is not None and not start.card.starter
     objects = find_objects(source, supervision.clicks, device, report, ranking=recipe.ranking if recipe else True)
     changes = [found for found in objects if found.click.change]
-    kind = kind_of(source, changes, scale)
-    sample = draw_sample(source, supervision, objects, kind.scale, np.random.default_rng(seed), device)
+    kind = kind_of(source, changes, earlier_scale if experienced else method.scale)
+    sample = draw_sample(source, supervision, objects, kind.scale, seed, device)
+    best, classes = method.quality == "best", clicked_transitions(supervision.clicks)[0]
+    consults = (kind.shaped > 0.5 or 0) and not (sample.complete >= sample.valid).all() and 1
+    guide = guided = None
+    if best or consults:
+        guide = Guide(method.encoder_for(source, kind.scale, start, device, seed, report), method.quality, device)
+        guided = guide(sample.pixels[:, :, list(source.rgb)], report)
+
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        detector = Detector.of(start) if start else Detector.pretrained(len(source.bands), source.rgb)
-        detector.on(device)
-        continued = start is not None and _knows(detector, source, changes, kind.scale, device)
-        recipe = recipe or recipe_for(kind, len(changes), steps, continued)
-        fitted = fit(detector, sample, kind, recipe, continued=continued, report=report)
-    return Trained(objects, kind, sample, detector, fitted)
+        detector = Detector(
+            len(source.bands), source.rgb, len(classes), guide.encoder.width if guide and best else None
+        )
+        detector.start_from(start, classes).on(device)
+        if detector.condenser and guided is not None and not start:
+            detector.condenser.fit(guided)
+        continued = experienced and _knows(detector, guide if best else None, source, changes, kind.scale, device)
+        renamed = start is not None and start.card.classes != classes
+        recipe = recipe or recipe_for(kind, len(changes), method.quality, steps, continued, renamed)
+        kin = kinship(sample, guided) if consults and guided is not None else None
+        views = views_of(sample, source, kind.scale, method.weather, detector, guide, guided, report)
+        maps = (sample.changed, sample.rejected, sample.complete, sample.classes)
+        taught = stored.digest_of({}, {str(index): each.cpu().numpy() for index, each in enumerate(maps)})
+        seen = (source.fingerprint, sample.boxes, method.weather, guide and guide.digest)
+        key = (taught, seen, kind, recipe, method.quality, start and start.digest, seed, device.type)
+        fitted = fit(detector, sample, views, kind, kin, recipe, key=key, report=report)
+    return Trained(objects, kind, sample, detector, guide, fitted)
+
+
+def model_of(trained: Trained, source: PixelSource, method: Method) -> Model:
+    """`best` takes its encoder along; `fast`, the graph that runs on CPUs."""
+    kind, pixels, detector = trained.kind, trained.sample.pixels, trained.detector.cpu().eval()
+    weights = {name: tensor.contiguous().numpy() for name, tensor in detector.state_dict().items()}
+    encoder = trained.guide.encoder if trained.guide and detector.condenser else None
+    if encoder:
+        weights |= {ENCODER + name: array for name, array in encoder.arrays().items()}
+    else:
+        from clickchange_training.runtime.export import export
+
+        weights |= export(detector, pixels[:: 1 + len(pixels) // CALIBRATION_TILES].cpu())
+    classes, transitions = clicked_transitions(found.click for found in trained.objects)
+    card = Card(
+        bands=source.bands,
+        rgb=source.rgb,
+        scale=kind.scale,
+        pixel_size=source.pixel_size and source.pixel_size * kind.scale,
+        threshold=0.5,
+        min_pixels=kind.min_pixels,
+        separation=kind.separation,
+        architecture=ARCHITECTURES[method.quality],
+        classes=classes,
+        transitions=transitions,
+        backbone=encoder.name if encoder else None,
+        starter=method.starter,
+    )
+    return Model(card, weights)
 
 
 @torch.no_grad()
 def _knows(
-    detector: Detector, source: PixelSource, changes: Sequence[Clicked], scale: float, device: torch.device
+    detector: Detector,
+    guide: Guide | None,
+    source: PixelSource,
+    changes: Sequence[Clicked],
+    scale: float,
+    device: torch.device,
 ) -> bool:
     """Whether an earlier model finds a good part of the clicked changes. If not, it has to learn the scene anew."""
     found = []
     for clicked in changes[:: 1 + len(changes) // 24]:
         patch = source.read(Box.around(clicked.click.x / scale, clicked.click.y / scale, TILE), scale)
-        logits = detector(torch.from_numpy(np.stack([patch.before, patch.after])).to(device))
+        dates = torch.from_numpy(np.stack([patch.before, patch.after])).to(device)
+        logits = detector(dates, guide(dates[:, detector.rgb]) if guide else None)["change"]
         found.append(bool(logits[0, TILE // 2, TILE // 2] > 0))
     return sum(found) >= len(found) / 3

@@ -3,14 +3,17 @@
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from clickchange_training import stored
 from clickchange_training.errors import InputError
 from clickchange_training.source import PixelSource
 
 FORMAT_VERSION = 1
+ENCODER_FILE = ("encoder", 1)  # its kind and format version
 ARCHITECTURES = {"fast": "siamese-resnet18", "best": "gated-x3d"}  # by quality
 NORMALISATION = "stable-percentiles"
+ENCODER = "encoder."  # begins the names of the weights of a `best` model's encoder
 GRAPH, GRAPH_WEIGHTS = "graph", "graph.weights"  # the same network as OpenVINO's IR, in bytes
 
 
@@ -28,8 +31,13 @@ class Card:
     architecture: str = ARCHITECTURES["fast"]
     normalisation: str = NORMALISATION
     classes: tuple[str, ...] = ()
+    transitions: tuple[tuple[int, int], ...] = ()  # the pairs of classes that were clicked
     backbone: str | None = None  # timm's name for the encoder of a `best` model
     starter: bool = False  # pretrained on synthetic change: it has learned no scene, and settles no scale
+
+    @property
+    def quality(self) -> str:
+        return next(quality for quality, name in ARCHITECTURES.items() if name == self.architecture)
 
     def scale_for(self, source: PixelSource) -> float:
         """The scale at which the source has this model's pixel size."""
@@ -62,4 +70,8 @@ class Model:
         fields, weights = stored.read(path, "model", FORMAT_VERSION)
         if fields["architecture"] not in ARCHITECTURES.values() or fields["normalisation"] != NORMALISATION:
             raise InputError(f"{path} holds a {fields['architecture']} model that this ClickChange lacks; upgrade it.")
-        return cls(Card(**{**fields, **{name: tuple(fields[name]) for name in ("bands", "rgb", "classes")}}), weights)
+        return cls(Card(**{name: _frozen(value) for name, value in fields.items()}), weights)
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value

@@ -10,14 +10,16 @@ from numpy.typing import NDArray
 
 from clickchange_training.model import Model
 from clickchange_training.separation import separated_whole
-from clickchange_training.source import Patch, PixelSource
+from clickchange_training.source import Box, Patch, PixelSource
+from clickchange_training.transitions import likeliest
 
 
 class Network(Protocol):
     tile: int
     workers: int
 
-    def __call__(self, dates: NDArray[np.float32]) -> NDArray[np.float32]: ...
+    def __call__(self, dates: NDArray[np.float32], box: Box) -> dict[str, NDArray[np.float32]]:
+        """Each head's logits."""
 
 
 class Prediction(NamedTuple):
@@ -32,25 +34,28 @@ class Predictor:
 
     def __init__(self, model: Model, source: PixelSource, device: str = "auto") -> None:
         self.scale = model.card.scale_for(source)
-        self._separation = model.card.separation
-        self._network, self.notes = _network(model, device)
+        self._card = model.card
+        self._network, self.notes = _network(model, source, device)
         self.tile, self.workers = self._network.tile, self._network.workers
 
-    def __call__(self, patch: Patch) -> Prediction:
-        """The patch's sides are multiples of 8."""
-        logits = separated_whole(self._network(np.stack([patch.before, patch.after])), self._separation)
-        return Prediction((0.5 + 0.5 * np.tanh(0.5 * logits)) * patch.valid, None)
+    def __call__(self, patch: Patch, box: Box) -> Prediction:
+        """`patch` is what the source gives for `box`, whose sides lie on multiples of 8."""
+        card, heads = self._card, self._network(np.stack([patch.before, patch.after]), box)
+        logits = separated_whole(heads["change"], card.separation)
+        classes = likeliest(heads["classes"], card.classes, card.transitions, logits.shape) if card.classes else None
+        return Prediction((0.5 + 0.5 * np.tanh(0.5 * logits)) * patch.valid, classes)
 
 
-def _network(model: Model, device: str) -> tuple[Network, list[str]]:
+def _network(model: Model, source: PixelSource, device: str) -> tuple[Network, list[str]]:
     notes: list[str] = []
-    if device != "cpu" and (device != "auto" or _may_have_gpu()):
+    best = model.card.quality == "best"
+    if best or (device != "cpu" and (device != "auto" or _may_have_gpu())):
         from clickchange_training.devices import choose_device
-        from clickchange_training.runtime.gpu import TorchNetwork
+        from clickchange_training.runtime.eager import TorchNetwork
 
         chosen, notes = choose_device(device)
-        if chosen.type != "cpu":
-            return TorchNetwork(model, chosen), list(notes)
+        if best or chosen.type != "cpu":
+            return TorchNetwork(model, source, chosen), list(notes)
     from clickchange_training.runtime.cpu import CpuNetwork
 
     return CpuNetwork(model), list(notes)

@@ -8,19 +8,21 @@ from typing import Any
 
 import shapely
 
+from clickchange.datasets.masks import read_masks
 from clickchange.detection.cluster import connect
 from clickchange.detection.limits import CLUSTER_PIXELS, LOCAL_PIXELS, check_size
 from clickchange.imagery.pair import AlignedPair, open_pair
 from clickchange.output.checks import check_crs, check_outputs
 from clickchange.settings import Settings
 from clickchange.summary import Summary
+from clickchange.vectors.classes import classes_in
 from clickchange.vectors.grid import Grid
 from clickchange.vectors.reading import read_area
 from clickchange.vectors.verdicts import Verdict, read_verdicts
 from clickchange.verbs import VERBS
-from clickchange_training import weights
+from clickchange_training import stored, weights
 from clickchange_training.errors import InputError
-from clickchange_training.model import Model
+from clickchange_training.model import ENCODER_FILE, Model
 from clickchange_training.source import Box
 
 
@@ -55,11 +57,11 @@ class Inputs:
 def open_inputs(verb: str, settings: Settings) -> Iterator[Inputs]:
     """For the verbs that read a pair. The cheapest checks come first."""
     learns = verb != "detect"
-    if learns and settings.points is None and settings.outlines is None:
+    if learns and not (settings.points or settings.outlines or settings.masks):
         raise InputError(f"`{verb}` needs clicks; give a file of points on changes with --points.")
     check_outputs(verb, settings)
-    model_file = settings.model or settings.from_model
-    model = Model.load(model_file) if model_file else None
+    model = open_model(settings)
+    known = model.card.classes if model else ()
     with open_pair(settings) as pair, ExitStack() as stack:
         outputs = check_outputs(verb, settings, pair.files)
         grid = Grid(pair.transform, pair.crs, pair.shape)
@@ -73,7 +75,12 @@ def open_inputs(verb: str, settings: Settings) -> Iterator[Inputs]:
             pixel = Box(min(int(x), pair.shape[1] - 1), min(int(y), pair.shape[0] - 1), 1, 1)
             return bool(pair.read(pixel).valid.all())
 
-        verdicts, notes = read_verdicts(settings.points, settings.outlines, grid, observed)
+        verdicts, notes = read_verdicts(settings.points, settings.outlines, grid, observed, known)
+        if settings.masks:
+            outlines, labelled = read_masks(settings, grid, notes, known)
+            verdicts += outlines
+            complete_area = labelled if complete_area is None else labelled | complete_area
+            classes_in((each.classes for each in verdicts), f"{settings.masks} with the clicks")
         if learns and not any(verdict.change for verdict in verdicts):
             raise _no_clicks(settings, notes)
         if complete_area is not None and complete_area.is_empty:
@@ -84,6 +91,16 @@ def open_inputs(verb: str, settings: Settings) -> Iterator[Inputs]:
         if learns:
             weights.require_weights()
         yield Inputs(settings, outputs, pair, grid, verdicts, area, complete_area, model, client, notes)
+
+
+def open_model(settings: Settings) -> Model | None:
+    """The model to apply or to continue from. The encoder's file is checked too, before torch is loaded."""
+    if settings.encoder:
+        if settings.model or settings.backbone:
+            raise InputError(f"--encoder can't go with {'--model' if settings.model else '--backbone'}; leave one out.")
+        stored.read(settings.encoder, *ENCODER_FILE)
+    file = settings.model or settings.from_model
+    return Model.load(file) if file else None
 
 
 def _no_clicks(settings: Settings, notes: list[str]) -> InputError:

@@ -1,6 +1,7 @@
 """Training batches: turned and recoloured crops of the sample, and pairs that can't differ."""
 
 from math import pi
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -8,38 +9,52 @@ from torch.nn import functional
 
 from clickchange_training.fitting.kind import Kind
 from clickchange_training.fitting.places import Places
-from clickchange_training.fitting.sample import TILE, Sample
+from clickchange_training.fitting.sample import TILE, UNKNOWN, Sample
 from clickchange_training.fitting.targets import Targets
+from clickchange_training.fitting.views import Views
+from clickchange_training.guide import STRIDE
+from clickchange_training.head import CLASS_STRIDE
 
 CELL = 4  # crops are centred with this precision
-Crops = tuple[Tensor, Tensor]  # pixels, N x 2 x bands x side x side; labels and weights, N x 2 x side x side
+WEATHERED = 0.35  # the share of the crops that are under weather, if there is any
+
+
+class Crops(NamedTuple):
+    pixels: Tensor  # N x 2 x bands x side x side
+    meanings: Tensor  # N x 2 x the guide's features, at its stride; no features for `fast`
+    classes: Tensor  # N x 2, at the class head's stride
+    labels: Tensor  # N x side x side
+    weights: Tensor
+
+
+def as_dates(pairs: Tensor) -> Tensor:
+    """N x 2 x channels x H x W as the detector takes them."""
+    return pairs.transpose(0, 1).flatten(0, 1).contiguous(memory_format=torch.channels_last)
 
 
 class Batches:
-    def __init__(self, sample: Sample, kind: Kind, targets: Targets) -> None:
-        self._sample, self._kind = sample, kind
+    def __init__(self, sample: Sample, views: Views, kind: Kind, targets: Targets) -> None:
+        self._views, self._kind, self._classes = views, kind, targets.classes
         self._maps = torch.stack([targets.labels, targets.weights * sample.valid], 1)
         self._anywhere = Places(sample.valid, CELL)
-        self._clicked = Places(sample.emphasis * sample.changed, CELL, self._anywhere)
-        self._found = Places((targets.labels > 0.8) * sample.valid, CELL, self._clicked)
+        self._clicked = Places(sample.emphasis * sample.changed * ~targets.strays, CELL, self._anywhere)
+        self._found = Places((targets.labels > 0.8) * sample.valid * ~targets.strays, CELL, self._clicked)
         self._doubtful = Places(targets.doubt, CELL, self._anywhere)
         self._rejected = Places(sample.emphasis * sample.rejected, CELL, self._anywhere)
 
-    def draw(self, size: int) -> tuple[Tensor, Tensor, Tensor]:
-        """`size` times a dozen pairs as the detector takes them, with their labels and weights."""
+    def draw(self, size: int) -> Crops:
+        """`size` times a dozen pairs."""
         wanted = (self._clicked, 3), (self._found, 2), (self._doubtful, 1), (self._rejected, 2), (self._anywhere, 1)
         parts = [self._crops(*((places, size * count) for places, count in wanted)), self._unchanged(size * 2)]
         parts.append(self._undone(size) if self._kind.one_way else self._crops((self._anywhere, size)))
-        pixels, maps = (torch.cat(part) for part in zip(*parts, strict=True))
-        dates = self._recoloured(pixels).transpose(0, 1).flatten(0, 1)
-        return dates.contiguous(memory_format=torch.channels_last), maps[:, 0].clamp(0, 1), maps[:, 1]
+        crops = Crops(*(torch.cat(part) for part in zip(*parts, strict=True)))
+        return crops._replace(pixels=self._recoloured(crops.pixels), labels=crops.labels.clamp(0, 1))
 
     def _undone(self, count: int) -> Crops:
         """Changes with their dates swapped, which teaches that a new house is not a demolished one."""
-        pixels, maps = self._crops((self._clicked, count))
-        maps[:, 1] *= 0.1 + 0.9 * maps[:, 0]  # the ground around may have changed the other way
-        maps[:, 0] = 0
-        return pixels.flip(1), maps
+        pixels, meanings, classes, labels, weights = self._crops((self._clicked, count))
+        weights = weights * (0.1 + 0.9 * labels)  # the ground around may have changed the other way
+        return Crops(pixels.flip(1), meanings.flip(1), classes.flip(1), torch.zeros_like(labels), weights)
 
     def _unchanged(self, count: int) -> Crops:
         """One date twice, which teaches that an old house is not a new one.
@@ -47,7 +62,7 @@ class Batches:
         For things, the copy is shifted, blurred and given the other date's light, as a real old house would be.
         For ground, that could be the very change that was clicked.
         """
-        pixels, maps = self._crops((self._found, count))
+        pixels, meanings, classes, labels, _ = self._crops((self._found, count))
 
         def amount(most: float) -> Tensor:
             return (most * self._kind.shaped * torch.rand(count, 1, 1, 1)).to(pixels.device)
@@ -61,8 +76,9 @@ class Batches:
         twin = torch.lerp(twin, functional.avg_pool2d(twin, 3, 1, 1, count_include_pad=False), amount(1))
         twin += torch.lerp(level, other_level, amount(1.2)) + (other - other_level) * amount(0.7)
         pixels[rows, 1 - date] = twin
-        maps[:, 0], maps[:, 1] = 0, 1
-        return pixels, maps
+        meanings[rows, 1 - date] = torch.lerp(meanings[rows, date], meanings[rows, 1 - date], amount(0.4))
+        unknown = torch.full_like(classes, UNKNOWN)
+        return Crops(pixels, meanings, unknown, torch.zeros_like(labels), torch.ones_like(labels))
 
     def _crops(self, *wanted: tuple[Places, int]) -> Crops:
         tiles, rows, columns = (torch.cat(part) for part in zip(*(places.draw(n) for places, n in wanted), strict=True))
@@ -74,14 +90,20 @@ class Batches:
         x, y = centres.clamp(side / 3, TILE - side / 3) * 2 / TILE - 1
         cos, sin = zoom * angle.cos(), zoom * angle.sin()
         affine = torch.stack([cos * mirror, -sin, x, sin * mirror, cos, y], 1).view(count, 2, 3).to(device)
-        grid = functional.affine_grid(affine, [count, 1, side, side], align_corners=False)
+
+        def cut(layers: Tensor, stride: int, mode: str) -> Tensor:
+            grid = functional.affine_grid(affine, [count, 1, side // stride, side // stride], align_corners=False)
+            return functional.grid_sample(layers, grid, mode=mode, padding_mode="reflection", align_corners=False)
+
+        views = self._views
+        seen = tiles + (len(views.pixels) - len(self._maps)) * (torch.rand(count) < WEATHERED)
         # Bicubic keeps the texture that detection will see; Apple's GPUs lack it.
-        sharp = "bilinear" if device.type == "mps" else "bicubic"
-        pixels, maps = (
-            functional.grid_sample(layers, grid, mode=mode, padding_mode="reflection", align_corners=False)
-            for layers, mode in ((self._sample.pixels[tiles].flatten(1, 2), sharp), (self._maps[tiles], "bilinear"))
-        )
-        return pixels.unflatten(1, (2, -1)), maps
+        pixels = cut(views.pixels[seen].flatten(1, 2), 1, "bilinear" if device.type == "mps" else "bicubic")
+        meanings = pixels.new_zeros(count, 2, 0, 1, 1)
+        if views.meanings is not None:
+            meanings = cut(views.meanings[seen].flatten(1, 2), STRIDE, "bilinear").unflatten(1, (2, -1))
+        classes = cut(self._classes[tiles].float(), CLASS_STRIDE, "nearest").long()
+        return Crops(pixels.unflatten(1, (2, -1)), meanings, classes, *cut(self._maps[tiles], 1, "bilinear").unbind(1))
 
     def _recoloured(self, pixels: Tensor) -> Tensor:
         """Other light on both dates, and a little more on each."""

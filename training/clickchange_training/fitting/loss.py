@@ -1,10 +1,12 @@
-"""The one loss: BCE + Dice, each pixel weighted by how certain its soft label is."""
+"""The detectors' losses."""
 
 from math import log
 
 import torch
 from torch import Tensor
 from torch.nn import functional
+
+from clickchange_training.fitting.sample import UNKNOWN
 
 
 def certainty(labels: Tensor) -> Tensor:
@@ -14,6 +16,7 @@ def certainty(labels: Tensor) -> Tensor:
 
 
 def change_loss(logits: Tensor, labels: Tensor, weights: Tensor, uncertainty: bool = True) -> Tensor:
+    """BCE + Dice, each pixel weighted by how certain its soft label is."""
     if uncertainty:
         weights = weights * certainty(labels)
     targets = (labels > 0.5).float()
@@ -21,3 +24,18 @@ def change_loss(logits: Tensor, labels: Tensor, weights: Tensor, uncertainty: bo
     found = logits.sigmoid()
     dice = 1 - (2 * (found * targets * weights).sum() + 1) / (((found + targets) * weights).sum() + 1)
     return cross_entropy / (weights.sum() + 1) + dice
+
+
+def class_loss(logits: Tensor, classes: Tensor, unchanged: Tensor) -> Tensor:
+    """CE + Dice on the known `classes`, N x 2 x H x W, and a cosine term that ties the dates where nothing changed.
+
+    `logits` are N x 2 x classes x H x W. `unchanged` weighs the N x H x W pixels.
+    """
+    known = (classes != UNKNOWN)[:, :, None]
+    targets = functional.one_hot(classes.clamp(min=0), logits.shape[2]).movedim(-1, 2) * known
+    cross_entropy = -(targets * logits.log_softmax(2)).sum() / (known.sum() + 1)
+    found, over = logits.softmax(2), (0, 1, 3, 4)
+    dice = 1 - (2 * (found * targets).sum(over) + 1) / ((found * known + targets).sum(over) + 1)
+    tied = unchanged * ~known.any(1)[:, 0]
+    apart = (tied * (1 - functional.cosine_similarity(*found.unbind(1)))).sum() / (tied.sum() + 1)
+    return cross_entropy + dice.mean() + apart

@@ -10,11 +10,14 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from clickchange_training import shapes
+from clickchange_training.guide import CELL
 from clickchange_training.labels.objects import Clicked
 from clickchange_training.source import Box, Patch, PixelSource
 from clickchange_training.supervision import Supervision
+from clickchange_training.transitions import clicked_transitions
 
-TILE = 128
+TILE = CELL
+UNKNOWN = -1  # class
 SCATTERED_TILES = 176
 CLICKED_TILES = 320
 
@@ -33,6 +36,7 @@ class Sample:
     nearness: Tensor  # in a mask, from 1 at the click, where it is surest, towards 0; 1 all over a drawn outline
     emphasis: Tensor  # how often to look at a pixel of a mask, so that large objects don't drown small ones
     owner: Tensor  # the index of the click that a pixel of a mask belongs to
+    classes: Tensor  # N x 2 x TILE x TILE: in a mask, each date's index among the clicked classes
 
     @property
     def scattered(self) -> Tensor:
@@ -47,19 +51,23 @@ def draw_sample(
     supervision: Supervision,
     objects: Sequence[Clicked],
     scale: float,
-    rng: np.random.Generator,
+    seed: int,
     device: torch.device,
 ) -> Sample:
+    """More clicks keep the earlier tiles, whose features are cached."""
     boxes: list[Box] = []
     # Rejections first: among thousands of accepted polygons, a few of them must not be crowded out.
-    shuffled = [objects[int(i)].click for i in rng.permutation(len(objects))]
-    for click in [click for click in shuffled if not click.change][: CLICKED_TILES // 2] + shuffled:
+    clicks = [found.click for found in objects]
+    if len(clicks) > CLICKED_TILES:
+        clicks = [clicks[int(index)] for index in np.random.default_rng(seed).permutation(len(clicks))]
+        clicks[:0] = [click for click in clicks if not click.change][: CLICKED_TILES // 2]
+    for click in clicks:
         x, y = click.x / scale, click.y / scale
         if len(boxes) < CLICKED_TILES and not any(box.grown(-TILE // 8).holds(x, y) for box in boxes):
             boxes.append(_inside(Box.around(x, y, TILE), source, scale))
     tiles = [(box, source.read(box, scale)) for box in dict.fromkeys(boxes)]
     first_scattered = len(tiles)
-    tiles += _scatter(source, scale, rng)
+    tiles += scatter(source, scale, np.random.default_rng(seed))
 
     extents = np.array([(e.x, e.y, e.right, e.bottom) for e in (shapes.bounds(o.extent, scale) for o in objects)])
     maps = []
@@ -68,8 +76,19 @@ def draw_sample(
         masks = _masks({index: objects[index] for index in map(int, np.flatnonzero(touching))}, box, scale)
         maps.append([patch.valid, _complete(supervision, box, scale), *masks])
     pixels = np.array([(patch.before, patch.after) for _, patch in tiles])
-    layers = (torch.from_numpy(array).to(device) for array in (pixels, *np.array(maps, np.float32).swapaxes(0, 1)))
-    return Sample([box for box, _ in tiles], first_scattered, *layers)
+    layers = [torch.from_numpy(array).to(device) for array in (pixels, *np.array(maps, np.float32).swapaxes(0, 1))]
+    *_, changed, _, _, _, owner = layers
+    classes = _classes(supervision).to(device)[owner.long()].movedim(3, 1).where(changed[:, None] > 0.5, UNKNOWN)
+    return Sample([box for box, _ in tiles], first_scattered, *layers, classes)
+
+
+def _classes(supervision: Supervision) -> Tensor:
+    """Each click's class on both dates."""
+    indices: dict[str | None, int] = {
+        name: index for index, name in enumerate(clicked_transitions(supervision.clicks)[0])
+    }
+    names = [(click.class_from, click.class_to) for click in supervision.clicks]
+    return torch.tensor([[indices.get(name, UNKNOWN) for name in pair] for pair in names], dtype=torch.int8)
 
 
 def _masks(objects: dict[int, Clicked], box: Box, scale: float) -> NDArray[np.float32]:
@@ -109,12 +128,14 @@ def _inside(box: Box, source: PixelSource, scale: float) -> Box:
     return Box(max(min(box.x, width - TILE), 0), max(min(box.y, height - TILE), 0), TILE, TILE)
 
 
-def _scatter(source: PixelSource, scale: float, rng: np.random.Generator) -> list[tuple[Box, Patch]]:
+def scatter(
+    source: PixelSource, scale: float, rng: np.random.Generator, count: int = SCATTERED_TILES
+) -> list[tuple[Box, Patch]]:
     """Tiles with data from all over the scene: every one, if it is small."""
     rows, columns = (ceil(side / scale / TILE) for side in source.shape)
-    order = rng.choice(rows * columns, min(rows * columns, 8 * SCATTERED_TILES), replace=False)
+    order = rng.choice(rows * columns, min(rows * columns, 8 * count), replace=False)
     tiles: list[tuple[Box, Patch]] = []
-    while len(order) and (wanted := SCATTERED_TILES - len(tiles)):
+    while len(order) and (wanted := count - len(tiles)):
         for index in np.sort(order[:wanted]):  # in reading order, which files serve fastest
             box = _inside(Box(int(index % columns) * TILE, int(index // columns) * TILE, TILE, TILE), source, scale)
             if (patch := source.read(box, scale)).valid.any():

@@ -2,27 +2,38 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from math import exp
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from clickchange_training.detector import Detector
 from clickchange_training.devices import mixed_precision
-from clickchange_training.fitting.batches import Batches
+from clickchange_training.fitting.batches import Batches, Crops, as_dates
 from clickchange_training.fitting.kind import Kind
+from clickchange_training.fitting.kinship import Kinship
+from clickchange_training.fitting.loss import change_loss, class_loss
 from clickchange_training.fitting.probe import describe, probe
 from clickchange_training.fitting.recipe import Recipe
 from clickchange_training.fitting.sample import Sample
-from clickchange_training.fitting.student import Student
 from clickchange_training.fitting.targets import Targets
+from clickchange_training.fitting.views import Views
+from clickchange_training.head import CLASS_STRIDE
+from clickchange_training.loop import Loop
 from clickchange_training.progress import Progress, Report
 from clickchange_training.separation import separated
 
 CHUNK = 4  # tiles at a time
+LEARNING_RATE = 0.006
+BATCH_SIZES = {"cpu": 1, "mps": 2, "cuda": 4}  # in dozens of pairs
+CLASS_WEIGHT = 0.5  # of the class head's loss
 SHARE_OF_MOST = 0.68  # the probe gives an upper bound on how much changed; the truth is usually about this far below
 REFRESH_RATE = 0.7  # the paper's 0.2 suits many more refreshes than there is time for
+
+Inputs = tuple[Tensor, list[Tensor], Tensor | None]  # of a head
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,55 +46,91 @@ class Fitted:
     described: Tensor  # as the probe saw it
 
 
-def fit(detector: Detector, sample: Sample, kind: Kind, recipe: Recipe, *, continued: bool, report: Report) -> Fitted:
-    """Train `detector` in place. If `continued`, it is an earlier model of this scene, and is the first teacher."""
+def fit(
+    detector: Detector,
+    sample: Sample,
+    views: Views,
+    kind: Kind,
+    kin: Kinship | None,
+    recipe: Recipe,
+    *,
+    key: object,
+    report: Report,
+) -> Fitted:
+    """Train `detector` in place. `key` names all that the training depends on, for its checkpoints."""
     device = sample.pixels.device
-    described, predict = _look(detector, sample, kind, report)
+    described, predict = _look(detector, sample, views, kind)
     scores, most = probe(sample, described)
     share = most * SHARE_OF_MOST
-    if continued:
+    if recipe.continued:
         earlier = predict(detector.head.eval())
         share = _corrected_share(earlier, sample, kind)
-    targets = Targets(sample, kind, scores, share, continued)
-    if continued:
+    targets = Targets(sample, kind, scores, kin, share, recipe.continued)
+    if recipe.continued:
         targets.refresh(earlier, 1)
     opinions, labels = [targets.hint.sigmoid()], [targets.labels]
 
-    student = Student(detector, recipe, device)
+    # The paper's 0.996 suits thousands of steps; here the teacher remembers a twentieth of the schedule.
+    decay = max(1 - 20 / recipe.steps, 0) if recipe.moving_average else 0
+    size = BATCH_SIZES[device.type]
+    loop = Loop(
+        detector.head, device, steps=recipe.steps, learning_rate=LEARNING_RATE, batch_size=size, decay=decay, key=key
+    )
     for index in range(recipe.rounds):
-        batches = Batches(sample, kind, targets)
-        until = recipe.steps * (index + 1) // recipe.rounds
-        student.train(batches, until, lambda: report(Progress("Training", student.step / recipe.steps)))
-        logits = predict(student.teacher)
-        offset = targets.offset(logits)
-        targets.refresh(logits - offset, 1 if index == 0 and recipe.refine else REFRESH_RATE)
-        opinions.append((logits - offset).sigmoid() * sample.valid)
+        if str(index) not in loop.kept:
+            prepare = partial(_prepared, detector, Batches(sample, views, kind, targets))
+            until = recipe.steps * (index + 1) // recipe.rounds
+            loop.train(prepare, partial(_loss, recipe), lambda done: report(Progress("Training", done)), until)
+            loop.kept[str(index)] = predict(loop.teacher)
+        offset = targets.offset(loop.kept[str(index)])
+        logits = loop.kept[str(index)] - offset
+        targets.refresh(logits, 1 if index == 0 and recipe.refine else REFRESH_RATE)
+        opinions.append(logits.sigmoid() * sample.valid)
         labels.append(targets.labels)
-    detector.head.load_state_dict(student.teacher.module.state_dict())
+    detector.head.load_state_dict(loop.teacher.state_dict())
     detector.head.lower(offset)
+    loop.finish()
     return Fitted(opinions[-1], opinions, labels, described)
 
 
+def _inputs(detector: Detector, pixels: Tensor, meanings: Tensor | None) -> Inputs:
+    dates = as_dates(pixels)
+    with mixed_precision(dates.device):
+        return dates, detector.encode(dates), as_dates(meanings) if meanings is not None and meanings.numel() else None
+
+
+def _prepared(detector: Detector, batches: Batches, size: int) -> tuple[Inputs, Crops]:
+    crops = batches.draw(size)
+    return _inputs(detector, crops.pixels, crops.meanings), crops
+
+
+def _loss(recipe: Recipe, head: nn.Module, batch: tuple[Inputs, Crops]) -> Tensor:
+    inputs, crops = batch
+    logits = head(*inputs)
+    with torch.autocast(crops.labels.device.type, enabled=False):
+        loss = change_loss(logits["change"].float(), crops.labels, crops.weights, recipe.uncertainty)
+        if "classes" in logits:
+            unchanged = functional.avg_pool2d(crops.weights * (crops.labels < 0.1), CLASS_STRIDE)
+            loss = loss + CLASS_WEIGHT * class_loss(logits["classes"].float(), crops.classes, unchanged)
+    return loss
+
+
 @torch.no_grad()
-def _look(
-    detector: Detector, sample: Sample, kind: Kind, report: Report
-) -> tuple[Tensor, Callable[[nn.Module], Tensor]]:
+def _look(detector: Detector, sample: Sample, views: Views, kind: Kind) -> tuple[Tensor, Callable[[nn.Module], Tensor]]:
     """Encode the sample once. Gives the probe's view of it, and a function that runs a head over all of it."""
     device = sample.pixels.device
     chunks, described = [], []
-    for pixels in sample.pixels.split(CHUNK):
-        dates = pixels.transpose(0, 1).flatten(0, 1).contiguous(memory_format=torch.channels_last)
-        with mixed_precision(device):
-            features = detector.encode(dates)
+    for tiles in torch.arange(len(sample.pixels)).split(CHUNK * BATCH_SIZES[device.type] ** 2):
+        meanings = None if views.meanings is None else views.meanings[tiles]
+        dates, features, meanings = _inputs(detector, sample.pixels[tiles], meanings)
         described.append(describe(dates, features))
-        chunks.append((dates, [level.half() for level in features]))
-        report(Progress("Reading the scene", min(CHUNK * len(chunks) / len(sample.pixels), 1)))
+        chunks.append((dates, [level.half() for level in features], meanings))
 
     @torch.no_grad()
     def predict(head: nn.Module) -> Tensor:
         with mixed_precision(device):
-            logits = torch.cat([head(dates, [level.float() for level in features]) for dates, features in chunks])
-        apart = [separated(tile, kind.separation) for tile in logits.float().cpu().numpy()]
+            logits = [head(dates, [f.float() for f in features], more)["change"] for dates, features, more in chunks]
+        apart = [separated(tile, kind.separation) for tile in torch.cat(logits).float().cpu().numpy()]
         return torch.from_numpy(np.stack(apart)).to(device)
 
     return torch.cat(described), predict

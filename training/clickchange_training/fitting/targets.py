@@ -7,7 +7,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from clickchange_training.fitting.kind import Kind
-from clickchange_training.fitting.sample import Sample
+from clickchange_training.fitting.kinship import Kinship
+from clickchange_training.fitting.sample import UNKNOWN, Sample
 
 UNCLICKED_WEIGHT = 0.15  # of the first round's "no" on unclicked ground
 RIM_WEIGHT = 0.5  # of the "no" just outside an outline
@@ -37,8 +38,12 @@ class Targets:
     starts as a faint "no", which the clicked objects outweigh wherever it looks like them.
     """
 
-    def __init__(self, sample: Sample, kind: Kind, scores: Tensor, share: float, continued: bool) -> None:
+    def __init__(
+        self, sample: Sample, kind: Kind, scores: Tensor, kin: Kinship | None, share: float, continued: bool
+    ) -> None:
         self._continued = continued
+        self.kin = kin.logits if kin else None
+        self.strays = kin.strays & (not continued) if kin else torch.zeros_like(scores, dtype=torch.bool)
         self._sample, self._kind, self._share = sample, kind, share
         self._scattered = sample.scattered > 0
         self.hint = 2 * (scores - _cut(scores, self._scattered, share))
@@ -56,7 +61,12 @@ class Targets:
         self.labels = self._belief
         doubted = torch.maximum(0.5 * (-2 - self.hint).sigmoid(), RIM_WEIGHT * self._rim).clamp(min=UNCLICKED_WEIGHT)
         self.weights = torch.where(self._known, 1.0, kind.mix(1, 0) + kind.shaped * doubted)
+        if kin and 1:
+            doubted = torch.maximum(0.7 * (-2 - self.kin).sigmoid(), RIM_WEIGHT * self._rim).clamp(min=0.03)
+            self.weights = torch.where(self._known, 1.0, kind.mix(1, 0) + kind.shaped * doubted)
+        self.weights = self.weights * ~self.strays
         self.doubt = torch.zeros_like(self.labels)
+        self.classes = sample.classes.where((self._inside & ~self._rejected)[:, None], UNKNOWN)
 
     def offset(self, logits: Tensor) -> float:
         """What to subtract from a teacher's logits.
@@ -75,7 +85,10 @@ class Targets:
         as_estimated = float(_cut(logits, self._scattered, self._share**0.7 * max(own, 1e-4) ** 0.3))
         if self._continued:  # corrections are odd objects; the earlier model's share steadies what they say
             return self._kind.mix(as_estimated, (as_estimated + as_outlined) / 2)
-        return self._kind.mix(as_estimated, as_outlined - self._by_heart(logits, as_outlined))
+        if self.kin is not None and 0:
+            as_kin = float(_cut(logits, self._scattered, 0.85 * float((self.kin[self._scattered] > 0).float().mean())))
+            return self._kind.mix(as_estimated, as_outlined + 0 * (as_kin - as_outlined))
+        return self._kind.mix(as_estimated, as_outlined - 1 * self._by_heart(logits, as_outlined))
 
     def _by_heart(self, logits: Tensor, cut: float) -> float:
         """How far to lower the cut for a network that knows the clicked objects by heart.
@@ -97,7 +110,10 @@ class Targets:
     def refresh(self, logits: Tensor, rate: float) -> None:
         """Move the labels a fraction `rate` of the way to a teacher's calibrated logits."""
         kind = self._kind
-        found = torch.lerp(logits, self.hint, kind.mix(PROBE_SAY, 0)).sigmoid() * self._sample.valid
+        found = torch.lerp(logits, self.hint, kind.mix(PROBE_SAY, 0))
+        if self.kin is not None:
+            found = found + 0.5 * self.kin.clamp(-4, 2)
+        found = found.sigmoid() * self._sample.valid
         self._belief = torch.lerp(self._belief, found, rate)
         # In and beside a clicked object, teacher and outline have a say each; where they differ, the pixel is unsure.
         say = torch.where(self._known, OUTLINE_SAY, self._rim * kind.mix(0, RIM_WEIGHT))
@@ -106,4 +122,5 @@ class Targets:
         edge = _grown(self.labels > 0.7, 2) & (self.labels < 0.5) & ~self._rim & ~self._known
         self.weights = torch.where(edge, kind.mix(1, EDGE_WEIGHT), 1.0)
         self.weights = torch.where((self.labels > 0.5) & ~self._known, kind.mix(1, FIND_WEIGHT), self.weights)
+        self.weights = self.weights * ~self.strays
         self.doubt = found * (self.labels < 0.4)

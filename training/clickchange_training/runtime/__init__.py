@@ -1,4 +1,4 @@
-"""Running a trained detector: as an int8 OpenVINO graph on the CPU, and in torch on a GPU."""
+"""Running a trained detector: `fast` on the CPU as an int8 OpenVINO graph, and all else in torch."""
 
 import sys
 

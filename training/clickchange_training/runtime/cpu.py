@@ -5,6 +5,7 @@ import openvino as ov
 from numpy.typing import NDArray
 
 from clickchange_training.model import GRAPH, GRAPH_WEIGHTS, Model
+from clickchange_training.source import Box
 
 
 class CpuNetwork:
@@ -18,6 +19,8 @@ class CpuNetwork:
         self.workers = core.get_property("CPU", "RANGE_FOR_STREAMS")[1]
         options = {"NUM_STREAMS": self.workers, "INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
         self._compiled = core.compile_model(graph, "CPU", options)
+        self._heads = ("change", "classes") if model.card.classes else ("change",)
 
-    def __call__(self, dates: NDArray[np.float32]) -> NDArray[np.float32]:
-        return self._compiled.create_infer_request().infer(dates, share_inputs=True)[0][0]
+    def __call__(self, dates: NDArray[np.float32], box: Box) -> dict[str, NDArray[np.float32]]:
+        outputs = self._compiled.create_infer_request().infer(dates, share_inputs=True)
+        return {name: outputs[name][0] for name in self._heads}
