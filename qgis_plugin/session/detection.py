@@ -87,14 +87,15 @@ class Detection(QObject):
     def suggest(self, pair: Pair, area: QgsGeometry | None) -> None:
         """Candidates from no model at all. They are places to answer, and never part of the result."""
         folder = new_folder(pair)
-        params = {"output": folder / "candidates.gpkg", "encoder": pair.choices.encoder or None}
+        output = folder / "candidates.gpkg"
+        params = {"output": output, "encoder": pair.choices.encoder or None}
 
         def stored(count: int) -> None:
             remove_folder(folder)
             self.suggested.emit(count)
 
         def done(_: dict[str, Any]) -> None:
-            take = partial(take_candidates, result=params["output"], crs=pair.crs)
+            take = partial(take_candidates, result=output, crs=pair.crs)
             pair.long_step("Storing the suggestions", take, stored)
 
         chores = [Chore(partial(write_clicks, pair.work, folder)), Chore(partial(write_area, pair.work, folder, area))]

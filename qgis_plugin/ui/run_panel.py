@@ -14,6 +14,7 @@ from ..session.area import DRAWN, EVERYTHING, SELECTED, VIEW
 from ..session.choices import BEST, FAST
 from ..session.detection import expect
 from ..session.estimate import APPLY, IMPROVE, LEARN, Estimate
+from ..session.models import quality_of
 from ..session.wording import time_in_words
 from ..workbench import Workbench
 from .run_options import RunOptions
@@ -94,7 +95,8 @@ class RunPanel(QWidget):
             return
         for index, quality in enumerate((FAST, BEST)):
             seconds = Estimate(LEARN, quality, expected.megapixels).seconds
-            self.quality.setItemText(index, f"{quality.title()}, {time_in_words(seconds)}")
+            time = f", {time_in_words(seconds)}" if expected.kind == LEARN else ""
+            self.quality.setItemText(index, quality.title() + time)
         ready = f"Takes {time_in_words(expected.seconds)} for {expected.megapixels:,.1f} megapixels."
         self.outlook.setText(ready if self.find.isEnabled() else "Click at least one change first.")
 
@@ -118,5 +120,6 @@ class RunPanel(QWidget):
             pair.choose(saved_model="")
         elif pair and choice == _BROWSE:
             path, _ = QFileDialog.getOpenFileName(self, "Use a saved model", pair.choices.saved_model, NETWORK_FILES)
-            pair.choose(saved_model=path or pair.choices.saved_model)
+            if path:
+                pair.choose(saved_model=path, quality=quality_of(Path(path)))  # so that Improve continues from it
         self.refresh()

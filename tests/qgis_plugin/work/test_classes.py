@@ -46,8 +46,10 @@ def test_names_follow_the_backends_rule(in_backend):
         "N/A",
         "",
     ]
-    code = """import json, sys, clickchange.vectors.classes as c
-print(json.dumps([[[c.class_name(t), c.class_key(t)] for t in json.loads(sys.argv[1])], c.MOST_CLASSES, c.LONGEST_NAME]))"""
+    code = (
+        "import json, sys; from clickchange.vectors.classes import *; texts = json.loads(sys.argv[1]); "
+        "print(json.dumps([[[class_name(t), class_key(t)] for t in texts], MOST_CLASSES, LONGEST_NAME]))"
+    )
     ours = [[[spelled(text), class_key(text)] for text in texts], classes.MOST_CLASSES, classes.LONGEST_NAME]
     assert ours == json.loads(in_backend(code, json.dumps(texts)))
 
@@ -126,7 +128,8 @@ def test_names_stay_text_in_the_style(work, deliver, box):
     layer = QgsVectorLayer(f"{work.path}|layername=changes")
     layer.setRenderer(styles.changes())
     styles.follow_transitions(layer, [awkward])
-    colour = layer.renderer().categories()[0].symbol().color()
+    category, _ = layer.renderer().categories()  # which owns its symbol
+    colour = category.symbol().color()
     styles.follow_transitions(layer, [Transition("a", "b"), awkward])
     renderer, context = layer.renderer(), QgsRenderContext()
     context.setExpressionContext(layer.createExpressionContext())

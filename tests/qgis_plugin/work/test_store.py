@@ -29,7 +29,7 @@ with steps.step() as edit:
 
 def test_a_crash_keeps_every_finished_click_and_leaves_the_file_whole(work):
     entry = sys.modules["clickchange_qgis"].__file__
-    assert subprocess.run([sys.executable, "-c", CLICK_AND_DIE, entry, work.path]).returncode == -9
+    assert subprocess.run([sys.executable, "-c", CLICK_AND_DIE, entry, work.path], cwd=work.folder).returncode == -9
     reopened = Work(work.path)
     assert [row.geometry.asWkt() for row in reopened.rows(CLICKS)] == ["Point (1 2)"]
     assert "writing" not in reopened.facts()
