@@ -46,7 +46,7 @@ class Survey:
         few_rows = any(source.strip_width > LARGE for source in sources)
         self._boxes = sample_boxes(region, BOX_SIDE, SLOW_BOXES if slow else BOXES, self._look, few_rows)
         if not self._boxes:
-            raise _nothing_seen()
+            raise self._nothing_seen()
 
     def _read(self, box: Box, scale: float, earlier: Placement, margin: int = 0) -> tuple[Pixels, Pixels] | None:
         """BEFORE with a margin, and AFTER; None unless some pixel is valid in both."""
@@ -63,6 +63,8 @@ class Survey:
 
     def shift(self) -> Shift | None:
         """None if the dates are aligned, or too unlike to tell."""
+        if self._before is self._after:
+            return None
         shift = self._fit({box: registration.measure(*pixels) for box, pixels in self._boxes.items()})
         if shift is None or shift.centres is None:
             return shift
@@ -87,15 +89,16 @@ class Survey:
                 pixels for box in self._boxes if (pixels := self._read(covering(box, scale), scale, earlier))
             ]:
                 return fit_stretches(samples)
-        raise _nothing_seen()
+        raise self._nothing_seen()
+
+    def _nothing_seen(self) -> InputError:
+        if self._before is self._after:
+            return InputError(f"{self._after.raster.source.path} shows no ground, only nodata or cloud; leave it out.")
+        return InputError(
+            "No ground was found that both dates show, only nodata, cloud or mask; "
+            "check the nodata values, or cut the rasters down to the part that holds imagery."
+        )
 
 
 def _centre(box: Box) -> Points:
     return np.array([[box.x + box.width / 2, box.y + box.height / 2]])
-
-
-def _nothing_seen() -> InputError:
-    return InputError(
-        "No ground was found that both dates show, only nodata, cloud or mask; "
-        "check the nodata values, or cut the rasters down to the part that holds imagery."
-    )

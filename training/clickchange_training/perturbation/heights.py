@@ -11,6 +11,7 @@ from clickchange_training.perturbation.view import View
 
 MARGIN = 32  # pixels around an image from which shadows may fall into it
 LOWEST, HIGHEST = 3, 9  # metres, for things of unknown height
+COLOURS, ALIKE = 24, 0.04  # so many colours are told apart, as far as they differ by this
 
 
 def heights(images: Tensor, view: View) -> Tensor:
@@ -31,8 +32,20 @@ def own_shadows(images: Tensor, view: View) -> Tensor:
 
 
 def _estimated(images: Tensor, view: View) -> Tensor:
-    """Lit ground beside a shadow is taken for the thing that casts it. Roads and fields have none, and stay flat."""
+    """Colours that lie beside shadows more than others are taken for trees, and grey near a shadow for a roof.
+
+    Going by colour keeps the heights' edges on the image's, and leaves open fields flat.
+    """
     shadows = own_shadows(images, view)
-    beside = blurred(shadows, view.pixels(3, 1.5))
-    standing = blurred((beside / 0.1).clamp(max=1) * (1 - shadows), view.pixels(1, 1))
-    return between(LOWEST, HIGHEST, images) * (16 * (standing - 0.65)).sigmoid()
+    beside, sunny = blurred(shadows, view.pixels(3, 1.5)).flatten(2), 1 - shadows.flatten(2)
+    colours = blurred(images, view.pixels(0.7, 0.7)).flatten(2).mT
+    palette = colours[:, torch.randint(colours.shape[1], (COLOURS,))]
+    likeness = (-0.5 * (torch.cdist(palette, colours) / ALIKE) ** 2).softmax(1) * sunny
+    usual = (beside * sunny).mean(2, keepdim=True).clamp(min=0.01)
+    shady = (likeness * beside).sum(2, keepdim=True) / likeness.sum(2, keepdim=True).clamp(min=1)
+    tall = ((shady > 1.3 * usual) * likeness).sum(1).view_as(shadows)
+    red, green, blue = blurred(images[:, list(view.source.rgb)], 1).split(1, 1)
+    near = (blurred(shadows, view.pixels(8, 2)) / 0.04).clamp(max=1)
+    roofs = (80 * (blue - (red + green) / 2)).sigmoid() * near * (1 - shadows)
+    solid = (14 * (blurred(torch.maximum(tall, roofs), view.pixels(1.5, 1)) - 0.5)).sigmoid()
+    return between(LOWEST, HIGHEST, images) * solid

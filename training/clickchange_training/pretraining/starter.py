@@ -1,0 +1,31 @@
+"""Trains a starting model on synthetic pairs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from clickchange_training.devices import choose_device
+from clickchange_training.distillation import distill
+from clickchange_training.encoder import Encoder
+from clickchange_training.learning import Learned, learn
+from clickchange_training.method import Method
+from clickchange_training.pretraining.synthesis import synthesise
+from clickchange_training.progress import Report
+from clickchange_training.source import PixelSource
+
+STEPS = {"cpu": 500, "mps": 1000, "cuda": 2000}
+
+
+def pretrain(
+    sources: Sequence[PixelSource], method: Method, *, steps: int | None, device: str, seed: int, report: Report
+) -> Learned:
+    """The sources have the same bands and show one date each. `best` without an encoder first distils one on them."""
+    where, notes = choose_device(device)
+    mosaic = synthesise(sources, method.weather, device=where, seed=seed, report=report)
+    encoder = method.encoder
+    if method.quality == "best" and encoder is None:
+        encoder = Encoder.pretrained(method.backbone)
+        distill(encoder, sources, method.weather, device=where, seed=seed, report=report)
+    starter = Method(method.quality, encoder, starter=True, scale=1.0)  # the pairs have had their weather
+    steps = steps or STEPS[where.type]
+    learned = learn(mosaic, mosaic.supervision, starter, steps=steps, device=device, seed=seed, report=report)
+    return replace(learned, notes=[*notes, *method.weather.notes])
