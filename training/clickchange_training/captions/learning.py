@@ -1,0 +1,126 @@
+"""From captioned pictures to a captioner."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
+
+from clickchange_training import stored
+from clickchange_training.captions.captioner import Captioner
+from clickchange_training.captions.card import Card
+from clickchange_training.captions.examples import PADDING, Example, Vocabulary, words_of
+from clickchange_training.captions.looking import QUALITY, Look, look_at
+from clickchange_training.encoder import Encoder
+from clickchange_training.errors import InputError
+from clickchange_training.guide import Condenser, Guide
+from clickchange_training.loop import Loop
+from clickchange_training.progress import Progress, Report, silent
+
+CONDENSED_FROM = 128  # examples
+LEAST_OBSERVED = 0.5
+STOCK_SHARE = 0.1
+BATCH_SIZE, EPOCHS, FEWEST_STEPS, MOST_STEPS = 16, 30, 100, 8000
+LEARNING_RATE = 3e-3
+SMOOTHING = 0.1
+
+Batch = tuple[Tensor, Tensor, Tensor]  # looks, tokens, and whether each has something to tell
+
+
+class Seen(NamedTuple):
+    sentences: list[str]
+    side: int
+    pixel_size: float | None
+
+
+def learn_captions(
+    examples: Iterable[Example],
+    count: int,
+    encoder: Encoder,
+    *,
+    steps: int | None = None,
+    device: torch.device,
+    seed: int = 0,
+    report: Report = silent,
+) -> tuple[Captioner, list[str]]:
+    """`examples` are read once, in their order, which should be random; `count` is about how many they are."""
+    seen: list[Seen] = []
+    coming = _looks(examples, count, seen, Guide(encoder, QUALITY, device), device, report)
+    first = list(islice(coming, CONDENSED_FROM))
+    if len(first) < 2:
+        raise InputError("Fewer than two captioned pictures hold imagery on both dates; check the files and nodata.")
+    condenser = Condenser(encoder.width).fit(torch.stack([look.features for look in first]))
+    looks = [look.condensed(condenser) for look in chain(first, coming)]
+    said = [each.sentences for each in seen]
+    usual = sorted(seen, key=lambda each: each.side * (each.pixel_size or 1))[len(seen) // 2]
+    card = Card(encoder.name, Vocabulary.of(chain(*said)).words, stock_sentence(said), usual.side, usual.pixel_size)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        captioner = Captioner(card, encoder, condenser)
+        fit(captioner, looks, said, steps, device, report)
+    return captioner.cpu().eval(), [f"Captioned pictures learned from: {len(seen):,} of {count:,}."]
+
+
+def _looks(
+    examples: Iterable[Example], count: int, seen: list[Seen], guide: Guide, device: torch.device, report: Report
+) -> Iterator[Look]:
+    for done, each in enumerate(examples):
+        report(Progress("Reading the pictures", done / count, f"{done + 1:,} of {count:,}"))
+        look = look_at(each.source, each.box, 0, guide, device)
+        if look.observed >= LEAST_OBSERVED:
+            sentences = [" ".join(words_of(sentence)) for sentence in each.sentences]
+            seen.append(Seen(sentences, max(each.box.width, each.box.height), each.source.pixel_size))
+            yield look
+
+
+def stock_sentence(said: Sequence[Sequence[str]]) -> str | None:
+    """The sentence that many pictures, but not all, have word for word. Data sets say "no change" in this way."""
+    sentence, count = Counter(chain(*map(dict.fromkeys, said))).most_common(1)[0]
+    return sentence if max(STOCK_SHARE * len(said), 2) <= count < len(said) else None
+
+
+def fit(
+    captioner: Captioner,
+    looks: Sequence[Tensor],
+    said: Sequence[Sequence[str]],
+    steps: int | None,
+    device: torch.device,
+    report: Report,
+) -> None:
+    """The gate learns from all pictures, and the decoder from those without the stock sentence.
+
+    A decoder that learned both would nearly always find the stock sentence likelier than any one description.
+    """
+    tokens = [[torch.tensor(captioner.vocabulary.tokens(sentence)) for sentence in each] for each in said]
+    telling = torch.tensor([captioner.card.stock not in each for each in said])
+    share = float(telling.float().mean())
+    steps = steps or int(np.clip(EPOCHS * len(looks) / BATCH_SIZE, FEWEST_STEPS, MOST_STEPS))
+
+    def prepare(size: int) -> Batch:
+        drawn = torch.randint(len(looks), (size,)).tolist()
+        sentences = [tokens[each][torch.randint(len(tokens[each]), ())] for each in drawn]
+        padded = pad_sequence(sentences, batch_first=True, padding_value=PADDING)
+        return torch.stack([looks[each] for each in drawn]).to(device), padded.to(device), telling[drawn].to(device)
+
+    def loss(network: nn.Module, batch: Batch) -> Tensor:
+        pictures, sentences, tells = batch
+        gate, logits = network(pictures, sentences[:, :-1])
+        wanted = sentences[:, 1:] * tells[:, None]
+        words = functional.cross_entropy(
+            logits.float().mT, wanted, ignore_index=PADDING, reduction="sum", label_smoothing=SMOOTHING
+        )
+        balance = 2 * torch.where(tells, 1 - share, share)  # the share of change differs from scene to scene
+        gating = functional.binary_cross_entropy_with_logits(gate.float(), tells.float(), balance)
+        return words / wanted.count_nonzero().clamp(min=1) + gating
+
+    digest = stored.digest_of({"said": said}, {str(index): look.numpy() for index, look in enumerate(looks)})
+    key = ("captioner", digest, torch.initial_seed(), device.type)
+    network = captioner.network.to(device)
+    loop = Loop(network, device, steps=steps, learning_rate=LEARNING_RATE, batch_size=BATCH_SIZE, key=key)
+    loop.train(prepare, loss, lambda done: report(Progress("Training", done)))
+    loop.finish()

@@ -1,0 +1,47 @@
+"""The captioner's network: a gate that says whether there is anything to tell, and a decoder that tells it."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from clickchange_training.captions.examples import LONGEST
+from clickchange_training.guide import CONDENSED
+
+WIDTH, HEADS, LAYERS = 96, 4, 2
+PLACES = 4  # the decoder reads this many places along a side
+DROPOUT = 0.2
+STRONGEST = 8  # patches that decide the gate, since one new house is a change
+
+
+class Network(nn.Module):
+    """`looks` are N x (2 CONDENSED + 1) x GRID x GRID, as `Look.condensed` gives them."""
+
+    def __init__(self, tokens: int) -> None:
+        super().__init__()
+        self.gate = nn.Linear(2 * CONDENSED + 1, 1)
+        self.reader = nn.Sequential(nn.Dropout(DROPOUT), nn.Linear(2 * CONDENSED + 2, WIDTH), nn.GELU())
+        self.places = nn.Parameter(0.3 * torch.randn(PLACES**2, WIDTH))
+        self.words = nn.Embedding(tokens, WIDTH)
+        self.positions = nn.Parameter(0.3 * torch.randn(LONGEST + 1, WIDTH))
+        layer = nn.TransformerDecoderLayer(WIDTH, HEADS, 2 * WIDTH, DROPOUT, batch_first=True, norm_first=True)
+        self.decoder = nn.TransformerDecoder(layer, LAYERS, nn.LayerNorm(WIDTH))
+        self.head = nn.Linear(WIDTH, tokens)
+
+    def forward(self, looks: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        """The gate's logits, and those of the word after each token."""
+        gate, memory = self.read(looks)
+        return gate, self.continuations(memory, tokens)
+
+    def read(self, looks: Tensor) -> tuple[Tensor, Tensor]:
+        """The gate's logits, and what the decoder attends to."""
+        before, after, distance = looks.float().split(CONDENSED, 1)
+        change = after - before
+        evidence = self.gate(torch.cat([change, change.abs(), distance], 1).movedim(1, 3)).movedim(3, 1)
+        coarse = functional.avg_pool2d(torch.cat([before, change, distance, evidence.detach().sigmoid()], 1), 2)
+        places = functional.adaptive_avg_pool2d(self.reader(coarse.movedim(1, 3)).movedim(3, 1), PLACES)
+        return evidence.flatten(1).topk(STRONGEST).values.mean(1), places.flatten(2).mT + self.places
+
+    def continuations(self, memory: Tensor, tokens: Tensor) -> Tensor:
+        length = tokens.shape[1]
+        mask = nn.Transformer.generate_square_subsequent_mask(length, tokens.device)
+        return self.head(self.decoder(self.words(tokens) + self.positions[:length], memory, mask, tgt_is_causal=True))
