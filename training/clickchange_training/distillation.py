@@ -21,7 +21,7 @@ from clickchange_training.progress import Progress, Report, silent
 from clickchange_training.source import PixelSource
 
 FORMAT = 1  # raise it when the same inputs would give another encoder
-EFFORT = {"cpu": (80, 2, 176), "mps": (300, 8, 512), "cuda": (1000, 8, 1024)}  # steps, batch size and places
+EFFORT = {"cpu": (64, 2, 128), "mps": (300, 8, 512), "cuda": (1000, 8, 1024)}  # steps, batch size and places
 LEARNING_RATE = 3e-5
 TRAINED_DEPTH = 2 / 3  # of the blocks, from the first
 JUDGED_WINDOWS = 6

@@ -10,7 +10,7 @@ MIDDLE = 0.4  # ordinary ground
 
 
 def blur(images: Tensor, view: View) -> Tensor:
-    return blurred(images, between(0.5, 1.4, images))
+    return blurred(images, between(0.5, 1.2, images))
 
 
 def stretch(images: Tensor, view: View) -> Tensor:

@@ -27,5 +27,5 @@ def snow(images: Tensor, view: View) -> Tensor:
     smooth = (-6 * blurred(detail.abs(), 1.5)).exp()
     patches = (3 * pattern(images, view.pixels(40, 16)) + between(0, 4, images)).sigmoid()
     cover = between(0.5, 0.85, images) * patches * (0.4 + 0.6 * smooth) * (4 * grey).clamp(0.2, 1)
-    white = between(0.7, 0.9, images) + 0.35 * grey + 0.5 * detail
+    white = between(0.6, 0.8, images) + 0.35 * grey + 0.5 * detail
     return torch.lerp(images, white * view.by_band(images, SNOW, 1), cover)

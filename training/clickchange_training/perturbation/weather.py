@@ -26,6 +26,7 @@ EFFECTS: dict[str, Callable[[Tensor, View], Tensor]] = {
     "noise": camera.noise,
 }
 MOST_AT_ONCE = 3
+VEILS = ("snow", "cloud", "haze")  # an image gets one at most: together they would hide the ground
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,16 @@ class Weather:
         """
         with torch.autocast(images.device.type, enabled=False):
             result = self._editor(images, source.rgb) if self._editor else images.clone()
-            ranks = torch.rand(len(self.kinds), len(images)).argsort(0)
-            for kind, chosen in zip(self.kinds, ranks <= torch.randint(MOST_AT_ONCE, (len(images),)), strict=True):
+            for kind, chosen in zip(self.kinds, self._drawn(len(images)), strict=True):
                 if rows := chosen.nonzero()[:, 0].tolist():
                     view = View(source, [boxes[row] for row in rows], scale, self.surface)
                     result[rows] = EFFECTS[kind](result[rows], view)
         return result * images.any(1, keepdim=True)
+
+    def _drawn(self, count: int) -> Tensor:
+        """Kinds x images: which acts on which."""
+        ranks = torch.rand(len(self.kinds), count).argsort(0)
+        chosen = ranks <= torch.randint(MOST_AT_ONCE, (count,))
+        if veils := [index for index, kind in enumerate(self.kinds) if kind in VEILS]:
+            chosen[veils] &= ranks[veils] == ranks[veils].amin(0)
+        return chosen

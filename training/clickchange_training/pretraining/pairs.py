@@ -1,4 +1,4 @@
-"""Two dates from one window. Seams and pasted things lie on unchanged ground too, so that neither gives a change away."""
+"""Two dates from one window. Unchanged ground has seams and pasted things too, so they give no change away."""
 
 from collections.abc import Sequence
 

@@ -16,8 +16,8 @@ from clickchange_training.progress import Report, silent
 from clickchange_training.source import Box, PixelSource
 from clickchange_training.supervision import Click
 
-LOOKED_AT, OUTLINED = 400, 84  # windows
-PAIRS, MOST_PER_WINDOW = 169, 4
+LOOKED_AT, OUTLINED = 300, 64  # windows
+PAIRS, MOST_PER_WINDOW = 144, 4
 
 
 def synthesise(
@@ -31,7 +31,7 @@ def synthesise(
     plots = find_things(list(centred.values()), OUTLINED, device, report)
     if not any(plot.things for plot in plots):
         raise InputError(
-            "No distinct thing, such as a house or a field, was found in the imagery; give larger or more varied rasters."
+            "No distinct thing, such as a house or a field, was found; give larger or more varied rasters."
         )
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)

@@ -16,9 +16,9 @@ from clickchange_training.progress import Progress, Report
 from clickchange_training.supervision import Click
 
 Mask = NDArray[np.bool_]
-PROMPTS = 5  # in a window
+PROMPTS = 6  # in a window
 RIM = 24  # pixels of a window in which no prompt lies, so that things are seen whole
-SMALLEST, LARGEST = 8, 56  # pixels across
+SMALLEST, USUAL, LARGEST = 8, 24, 56  # pixels across
 SUREST_SHARE = 0.5  # of the things found, these are kept
 BLOB_SIGMAS = (4, 7)
 
@@ -33,7 +33,7 @@ class Plot:
 
 def find_things(windows: Sequence[Window], count: int, device: torch.device, report: Report) -> list[Plot]:
     """Plots of the `count` windows in which most stands out."""
-    promising = sorted(windows, key=lambda window: -_salience(window).max())[:count]
+    promising = sorted(windows, key=lambda window: -np.percentile(_salience(window), 97))[:count]
     found: list[list[tuple[float, Mask]]] = []
     for window in promising:
         found.append(_outlined(window, device))
@@ -58,7 +58,8 @@ def _salience(window: Window) -> NDArray[np.float32]:
     blobs = [np.linalg.norm(blurred(colours, sigma) - blurred(colours, 2 * sigma), axis=2) for sigma in BLOB_SIGMAS]
     roughness = blurred(np.abs(grey - blurred(grey, 1)), 3)
     inner = cv2.erode(window.valid.astype(np.uint8), np.ones((2 * RIM + 1,) * 2, np.uint8), borderValue=0)
-    return np.max(blobs, axis=0) / (roughness + 0.03) * np.clip(5 * grey - 0.5, 0, 1) * inner  # not on shadows
+    contrast = np.tanh(np.max(blobs, axis=0) / 0.06)  # or white roofs and pools would take every prompt
+    return contrast / (roughness + 0.03) * np.clip(8 * grey - 0.8, 0, 1) * inner  # not on shadows
 
 
 def _outlined(window: Window, device: torch.device) -> list[tuple[float, Mask]]:
@@ -85,4 +86,5 @@ def _judged(candidate: Candidate, window: Window) -> tuple[float, Mask] | None:
     if not mask.any() or mask[[0, -1]].any() or mask[:, [0, -1]].any():
         return None
     sides = np.add(cv2.minAreaRect(cv2.findNonZero(mask.view(np.uint8)))[1], 1)
-    return candidate.evidence + 2 * mask.sum() / sides.prod() - 0.3 * sides.max() / sides.min(), mask
+    oddness = 0.3 * sides.max() / sides.min() + 0.4 * abs(np.log2(candidate.size / window.scale / USUAL))
+    return candidate.evidence + 2 * mask.sum() / sides.prod() - oddness, mask
