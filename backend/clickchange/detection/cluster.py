@@ -16,6 +16,7 @@ from clickchange_training.source import Box
 CONNECT_SECONDS = 3
 WORKER_SECONDS = 60  # how long a job waits while the cluster has no worker
 _TILES_PER_THREAD = 4
+_NEVER_OFFERED = {"clickchange-hold": 1}  # a task that needs this waits until the job ends
 
 
 class Recipe:
@@ -81,10 +82,16 @@ def cluster_runner(client: Any, detector: TileDetector) -> Runner:
     with _cluster_faults(), dask.config.set(expected_size):
         recipe = client.submit(Recipe, parts, pure=False)
 
+    holds: list[Any] = []
+
     @lru_cache(1)
     def threads(second: int) -> int:
         with _cluster_faults():
-            return sum(client.nthreads().values())
+            workers = client.nthreads()
+            # Dask takes its copy from a worker that falls idle, unless as many tasks wait for it as there are copies.
+            while len(holds) <= len(workers):
+                holds.append(client.submit(id, recipe, resources=_NEVER_OFFERED, pure=False))
+            return sum(workers.values())
 
     def start(wanted: Box, image: Box) -> Pending:
         with _cluster_faults():

@@ -4,12 +4,14 @@ import os
 import signal
 import socket
 import time
+from types import SimpleNamespace
 
 import distributed
 import pytest
 from backend.fields import read_changes
 
 from clickchange import InputError
+from clickchange.detection.cluster import cluster_runner, connect
 
 
 def test_a_cluster_gives_the_local_polygons_though_a_worker_is_killed(strip, tmp_path):
@@ -33,8 +35,30 @@ def test_a_cluster_gives_the_local_polygons_though_a_worker_is_killed(strip, tmp
         with cluster.get_client() as client:  # the dead worker may still be listed, and can't answer
             logs = client.run(lambda dask_worker: list(dask_worker.transfer_incoming_log), on_error="ignore")
     assert len({key for log in logs.values() for fetch in log for key in fetch["keys"]}) <= 1  # only the model moves
-    assert max(map(len, logs.values())) <= 2  # not with each tile: once, and again if the kill spoiled that copy
+    assert max(map(len, logs.values())) <= 1  # once to a worker
     assert read_changes(tmp_path / "c.gpkg").equals(strip.expected)
+
+
+def test_a_worker_that_falls_idle_keeps_its_detector(monkeypatch):
+    built = []
+
+    def build(*parts):
+        built.append(parts)
+        return lambda wanted, image: time.sleep(0.05)
+
+    monkeypatch.setattr("clickchange.detection.cluster.TileDetector", build)
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1, "protocol": "tcp://"}
+    with (
+        distributed.LocalCluster(n_workers=2, processes=False, **options) as cluster,
+        connect(cluster.scheduler_address) as client,
+    ):
+        runner = cluster_runner(client, SimpleNamespace(model="model", source="pair", device="cpu"))
+        for _ in range(2):
+            for collect in [runner.start(None, None) for _ in range(runner.capacity())]:
+                collect()
+            client.amm.run_once()  # which drops spare copies, by default every two seconds
+            time.sleep(0.1)
+    assert 1 <= len(built) <= 2
 
 
 @pytest.mark.parametrize("cause", ["no workers", "scheduler was lost"])
