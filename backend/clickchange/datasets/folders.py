@@ -24,7 +24,7 @@ from clickchange_training.progress import Progress, Report, silent
 from clickchange_training.source import PixelSource
 from clickchange_training.supervision import Click, Supervision
 
-MOST_PAIRS, MOST_PIXELS = 400, 200e6  # of a larger data set, a seeded draw is used
+MOST_PAIRS, MOST_PIXELS = 400, 128e6  # of a larger data set, a seeded draw is used
 _STAGE = "Opening the data set"
 
 

@@ -62,9 +62,10 @@ def _layout(top: Path, classes: bool) -> list[Path]:
             if labels is None:
                 raise InputError(f"{folder} has no labels; put them in a folder label, or in label1 and label2.")
             return [inside[name] for name in (*dates, *labels)]
-        if "train" not in inside and (len(inside) != 1 or _HELD_OUT.match(*inside)):
+        name = "train" if len(inside) != 1 else next(iter(inside))
+        if name not in inside or _HELD_OUT.match(name):
             break
-        folder = inside.get("train") or next(iter(inside.values()))
+        folder = inside[name]
     raise InputError(
         f"{top} is not laid out as a data set; it or its folder train must hold A, B and label, "
         "or im1, im2, label1 and label2."

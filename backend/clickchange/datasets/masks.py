@@ -20,13 +20,12 @@ from clickchange.polygons.changes import Change, clipped
 from clickchange.polygons.dividing import Least
 from clickchange.polygons.tracing import trace_tiles
 from clickchange.settings import Settings
-from clickchange.vectors.grid import Grid, mended, polygon_parts
+from clickchange.vectors.grid import STRAIGHT_PIXELS, Grid, mended, polygon_parts
 from clickchange.vectors.verdicts import Verdict
 from clickchange_training.errors import InputError
 from clickchange_training.progress import silent
 
 _TILE = 1024
-_STRAIGHT_PIXELS = 256  # a longer edge is divided before it is projected, because it bends
 
 
 class PlacedMask:
@@ -61,7 +60,7 @@ class PlacedMask:
         return verdicts, labelled & self._grid.frame
 
     def _placed(self, geometries: list[shapely.Geometry]) -> Any:
-        divided = shapely.segmentize(np.array(geometries, object), _STRAIGHT_PIXELS)
+        divided = shapely.segmentize(np.array(geometries, object), STRAIGHT_PIXELS)
         return mended(shapely.transform(divided, self._onto))
 
 

@@ -29,6 +29,6 @@ class TileDetector:
             unseen = np.full((wanted.height, wanted.width), UNSEEN, np.uint8)
             return pack(with_classes(unseen, np.stack([unseen] * 2)) if self.model.card.classes else unseen)
         with self._turn:
-            probability, classes = self.predictor(patch)
+            probability, classes = self.predictor(patch, box)
         levels = to_levels(probability[inner], patch.valid[inner])
         return pack(levels if classes is None else with_classes(levels, classes[:, *inner]))

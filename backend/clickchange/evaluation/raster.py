@@ -90,7 +90,7 @@ def raster_overlaps(strips: Iterable[Strip], polygons: int) -> Overlaps:
 def _read_strip(box: Box, tree: shapely.STRtree, raster: Any, area: shapely.Geometry | None) -> Strip:
     bands = [1, 2] if holds_classes(raster) else [1]
     values = raster.read(bands, window=Window(box.x, box.y, box.width, box.height), masked=raster.nodata != 0)
-    scored = ~np.ma.getmaskarray(values).any(axis=0)
+    scored = np.asarray(~np.ma.getmaskarray(values).any(axis=0))
     if area is not None:
         scored &= _burn(np.array([area]), [1], box, raster.transform) > 0
     rim = (box.x - 1, box.y - 1, box.right + 1, box.bottom + 1)

@@ -17,7 +17,7 @@ from clickchange.polygons.finishing import Scene
 from clickchange.settings import Settings
 from clickchange.summary import Summary
 from clickchange.vectors.verdicts import Verdict
-from clickchange_training.model import ARCHITECTURES, Model
+from clickchange_training.model import Model
 from clickchange_training.progress import Progress, Report
 
 
@@ -47,7 +47,7 @@ def stage_detection(inputs: Inputs, model: Model, verdicts: list[Verdict], stagi
             tiles = keep_probability(tiles, settings.probability, tiling, scene, staging)
         with closing(tiles):
             summary = map_changes(tiles, tiling, scene, inputs.outputs["output"], staging, "Detecting", report)
-    summary.notes[:0] = predictor.notes
+    summary.notes[:0], summary.quality = predictor.notes, model.card.quality
     if store.reused:
         summary.notes.append(f"Resumed an earlier job: {store.reused:,} of {len(tiling.tiles):,} tiles were done.")
     return summary
@@ -56,8 +56,7 @@ def stage_detection(inputs: Inputs, model: Model, verdicts: list[Verdict], stagi
 def _scene(inputs: Inputs, model: Model, scale: float, verdicts: list[Verdict]) -> Scene:
     settings, card = inputs.settings, model.card
     scene = scene_of(inputs, "detect" if settings.model else "run", scale, card.threshold, card.min_pixels)
-    quality = next(name for name, architecture in ARCHITECTURES.items() if architecture == card.architecture)
-    origin = scene.origin | {"quality": quality, "digest": model.digest[:12]}
+    origin = scene.origin | {"quality": card.quality, "digest": model.digest[:12]}
     if file := settings.model or settings.save_model:
         origin["model"] = file.name
     return replace(scene, verdicts=verdicts, classes=card.classes, origin=origin)

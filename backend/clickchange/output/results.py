@@ -16,11 +16,10 @@ from clickchange.polygons.changes import Change, polygons_of
 from clickchange.polygons.finishing import Scene
 from clickchange.summary import Summary
 from clickchange.vectors.classes import CLASS_FIELDS
-from clickchange.vectors.grid import Grid, mended, polygon_parts
+from clickchange.vectors.grid import STRAIGHT_PIXELS, Grid, mended, polygon_parts
 from clickchange.vectors.layers import RESULT_LAYERS, SUGGESTIONS
 
 FORMAT = 1
-_STRAIGHT_PIXELS = 256  # a longer edge is divided, because it bends in another CRS
 
 
 def stage_result(target: Path, changes: list[Change], unseen: NDArray[Any], scene: Scene, staging: Staging) -> Summary:
@@ -53,7 +52,7 @@ def stage_result(target: Path, changes: list[Change], unseen: NDArray[Any], scen
 def _covered(scene: Scene) -> geopandas.GeoDataFrame:
     """The ground that the job looked at, observed or not, and how the result was made."""
     ground = scene.footprint if scene.area is None else scene.footprint & scene.area
-    table = _polygon_table(shapely.segmentize(polygon_parts(ground)[0], _STRAIGHT_PIXELS), scene.grid)[0]
+    table = _polygon_table(shapely.segmentize(polygon_parts(ground)[0], STRAIGHT_PIXELS), scene.grid)[0]
     yes = sum(verdict.change for verdict in scene.verdicts)
     counts = {"clicks_yes": yes, "clicks_no": len(scene.verdicts) - yes}
     cuts = {"threshold": scene.threshold, "min_area": float(scene.min_area)} if scene.threshold else {}

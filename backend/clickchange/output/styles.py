@@ -2,7 +2,7 @@
 
 import colorsys
 from importlib.resources import files
-from xml.etree.ElementTree import Element, SubElement, tostring  # nosec B405 (it only writes)
+from xml.etree.ElementTree import Element, SubElement, tostring  # nosec B405 # it only writes
 
 import pandas as pd
 

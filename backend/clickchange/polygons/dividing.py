@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import shapely
 from numpy.typing import NDArray
-from scipy import sparse
 
 from clickchange.vectors.grid import polygon_parts
 
@@ -54,6 +53,8 @@ def divided(
 
 def _gathered(faces: NDArray[Any], labels: Labels, pinned: NDArray[np.bool_], least: Least) -> tuple[Labels, Labels]:
     """Each face's piece and label, once every scrap has joined the greater neighbour with which it shares most edge."""
+    from scipy import sparse  # 10 MB that a result without classes does not need
+
     one, other, lengths = _shared_edges(faces)
     areas, perimeters = shapely.area(faces), shapely.length(faces)
     while True:

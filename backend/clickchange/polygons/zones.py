@@ -91,14 +91,15 @@ class Zones:
 
 
 def _transition(code: int, classes: Sequence[str | None]) -> Transition:
-    return UNCLASSED if code == UNLABELLED else (classes[code // _RADIX], classes[code % _RADIX])
+    """A model that learned from clicks with one class has an empty name for the other."""
+    return UNCLASSED if code == UNLABELLED else (classes[code // _RADIX] or None, classes[code % _RADIX] or None)
 
 
 def _shared_out(frame: Frame, changed: NDArray[np.bool_]) -> tuple[NDArray[Any], list[int]]:
     """Polygons that fill the frame, and their codes: every pixel goes with the nearest changed one."""
     unchanged = (~changed).view(np.uint8)
     nearest = cv2.distanceTransformWithLabels(unchanged, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)[1]
-    outlines, codes = zip(*shapes(frame.levels[changed][nearest - 1]), strict=True)
+    outlines, codes = zip(*shapes(frame.levels[changed][nearest.astype(np.intp) - 1]), strict=True)
     stairs = shapely.segmentize(list(map(shapely.geometry.shape, outlines)), 1)  # neighbours must share all vertices
     xs, ys = (rounded(np.r_[at[0], (at[1:] + at[:-1]) / 2, at[-1]]) for at in (frame.xs, frame.ys))
     placed = shapely.transform(stairs, lambda x, y: (xs[_whole(x)], ys[_whole(y)]), interleaved=False)

@@ -16,7 +16,7 @@ from pyproj.exceptions import ProjError
 WGS84 = CRS.from_epsg(4326)
 Geometries = Any  # one shapely geometry, or an array of them
 _BATCH = 4096  # rings measured at a time, to bound the copies
-_STRAIGHT_PIXELS = 256  # a longer edge is divided before it is projected, because it bends
+STRAIGHT_PIXELS = 256  # a longer edge is divided before it is projected, because it bends
 
 
 def moved(geometries: Geometries, transform: Affine) -> Geometries:
@@ -94,7 +94,7 @@ class Grid:
         parts, owners = polygon_parts(geometries)
         rings, ring_parts = shapely.get_rings(parts, return_index=True)  # dividing a polygon's edges would validate it
         batches = np.array_split(rings, len(rings) // _BATCH + 1)
-        on_ground = (self._on_ground(shapely.segmentize(batch, _STRAIGHT_PIXELS)) for batch in batches)
+        on_ground = (self._on_ground(shapely.segmentize(batch, STRAIGHT_PIXELS)) for batch in batches)
         sizes = np.concatenate([shapely.area(shapely.polygons(batch)) for batch in on_ground if len(batch)] or [[]])
         is_shell = np.diff(ring_parts, prepend=-1) > 0
         return np.bincount(owners[ring_parts], np.where(is_shell, sizes, -sizes), len(geometries)).astype(np.float64)

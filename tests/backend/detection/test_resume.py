@@ -25,6 +25,12 @@ def test_tiles_come_back_only_to_the_same_job():
     assert TileStore("raster", "another model").load(BOX) is None
 
 
+def test_class_planes_come_back_with_their_levels():
+    planes = np.stack([LEVELS, LEVELS % 3, LEVELS % 5])
+    TileStore("job").save(BOX, pack(planes))
+    assert np.array_equal(TileStore("job").load(BOX), planes)
+
+
 def test_a_damaged_tile_is_computed_again(root):
     TileStore("job").save(BOX, PACKED)
     (file,) = root.glob("*/*")

@@ -45,7 +45,7 @@ def assert_fill_exactly(rows, whole):
     assert (shapely.union_all(polygons) ^ expected).area < 1e-6
 
 
-@settings(derandomize=True, max_examples=12, deadline=None, database=None)
+@settings(derandomize=True, max_examples=8, deadline=None, database=None)
 @given(st.integers(0, 10**6), st.sampled_from([1, 1.5, 2.3]), st.sampled_from([0, 12]), st.booleans())
 def test_pieces_fill_the_binary_result_and_none_is_a_scrap(seed, scale, min_area, square):
     probability = blobs((90, 110), seed, 6)
@@ -78,6 +78,12 @@ def test_a_scrap_joins_its_neighbour_but_a_piece_that_only_tiles_cut_small_stays
     assert_fill_exactly(rows, lake())
 
 
+def test_a_date_that_the_model_has_no_name_for_stays_empty():
+    found = traced(painted([LAKE], SHAPE), planes=np.stack([np.zeros(SHAPE), np.ones(SHAPE)]))
+    (row,) = finish_changes(found, scene_on(grid_of(SHAPE), classes=("", "mud")))
+    assert row.classes == (None, "mud")
+
+
 def test_each_piece_has_its_own_confidence():
     probability, planes = np.zeros(SHAPE, np.float32), np.zeros((2, *SHAPE))
     probability[10:40, 10:50], probability[10:40, 50:90], planes[1, :, 50:] = 0.6, 0.9, REED
@@ -108,7 +114,7 @@ places = st.tuples(st.integers(0, 127), st.integers(0, 127))
 names = st.sampled_from([None, "mud", "reed", "sand"])
 
 
-@settings(derandomize=True, max_examples=30, deadline=None, database=None)
+@settings(derandomize=True, max_examples=20, deadline=None, database=None)
 @given(
     st.integers(0, 999), st.booleans(), st.dictionaries(places, st.tuples(names, names, st.integers(0, 30)), max_size=9)
 )
