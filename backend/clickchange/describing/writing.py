@@ -17,7 +17,7 @@ from clickchange.output.layers import stage_layers
 from clickchange.output.staging import Staging, writing
 from clickchange.reporting.result import companion
 from clickchange.vectors.grid import Grid
-from clickchange.vectors.layers import RESULT_LAYERS, WINDOWS, choose_layers, split_layer
+from clickchange.vectors.layers import RESULT_LAYERS, WINDOWS, choose_layers, layer_types, split_layer
 
 CAPTION = "caption"
 _SHAPEFILE_TEXT = 254  # bytes
@@ -38,7 +38,10 @@ def stage_captioned(target: Path, source: Path, captions: pd.Series, staging: St
     for name in RESULT_LAYERS[1:]:
         other = companion(source, name)
         layers[name] = _read_whole(other) if other else changes[["geometry"]].iloc[:0]
-    return _stage(target, layers, staging)
+    held = {*choose_layers(source, "polygons"), *layers, *layer_types(target)}
+    others = ", ".join(name for name, kind in layer_types(file).items() if kind and name not in held)
+    notes = [f"Only a new .gpkg takes over the further layers of {file}: {others}."] if others else []
+    return notes + _stage(target, layers, staging)
 
 
 def stage_windows(target: Path, windows: list[Window], grid: Grid, staging: Staging) -> list[str]:

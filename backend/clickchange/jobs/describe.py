@@ -15,8 +15,8 @@ from clickchange.describing.writing import stage_captioned, stage_windows
 from clickchange.imagery.pair import AlignedPair
 from clickchange.output.checks import check_crs, check_outputs
 from clickchange.output.staging import Staging
-from clickchange.reporting.ground import Ground, box_around, open_ground
-from clickchange.reporting.result import companion, read_result
+from clickchange.reporting.ground import box_around, divide_ground
+from clickchange.reporting.result import Result, companion, open_result, read_result
 from clickchange.reporting.units import Units
 from clickchange.settings import Settings, option_name
 from clickchange.summary import Summary
@@ -35,21 +35,21 @@ def describe(settings: Settings, report: Report) -> Summary:
         raise InputError("--area chooses windows, and every polygon is described; add --window, or leave it out.")
     if settings.before is None and settings.after is None:
         return _without_imagery(settings, source, output)
-    with open_ground("describe", settings, report) as (pair, ground), Staging() as staging:
-        grid = ground.grid
+    with open_result("describe", settings) as (pair, result), Staging() as staging:
+        grid = result.grid
         first, second = (date.isoformat() if date else "" for date in pair.dates)
         setting = Setting(Units.of(grid), grid.ground_axes if grid.map_crs else None, (first, second))
         if settings.window:
-            windows = describe_windows(ground, settings.window, setting, report)
+            windows = describe_windows(divide_ground(result, pair, settings, report), settings.window, setting, report)
             if settings.model:
                 windows = _learned_windows(windows, pair, settings, report)
             notes = stage_windows(output, windows, grid, staging)
         else:
-            captions = describe_polygons(ground.result, setting, grid.frame)
+            captions = describe_polygons(result, setting, grid.frame)
             if settings.model:
-                captions.update(_learned_polygons(ground, pair, settings, report))
+                captions.update(_learned_polygons(result, pair, settings, report))
             notes = stage_captioned(output, source, captions, staging)
-    polygons = len(windows if settings.window else ground.result.kept)
+    polygons = len(windows if settings.window else result.kept)
     return Summary(files={"output": output}, polygons=polygons, notes=[*pair.notes, *notes])
 
 
@@ -79,9 +79,9 @@ def _learned_windows(windows: list[Window], pair: AlignedPair, settings: Setting
     return [replace(each, caption=f"{next(said)} {each.gap}".strip()) if each.seen else each for each in windows]
 
 
-def _learned_polygons(ground: Ground, pair: AlignedPair, settings: Settings, report: Report) -> pd.Series:
-    shapes = ground.result.kept["shape"]
-    shapes = shapes[shapely.intersects(ground.grid.frame, shapes.to_numpy())]
+def _learned_polygons(result: Result, pair: AlignedPair, settings: Settings, report: Report) -> pd.Series:
+    shapes = result.kept["shape"]
+    shapes = shapes[shapely.intersects(result.grid.frame, shapes.to_numpy())]
     boxes = [
         Box.around(box.x + box.width / 2, box.y + box.height / 2, _CONTEXT * max(box.width, box.height))
         for box in map(box_around, shapes)

@@ -6,9 +6,10 @@ from typing import cast
 from clickchange.output.staging import Staging, writing
 from clickchange.reporting.accuracy.assessment import assess
 from clickchange.reporting.accuracy.sample import read_sample
-from clickchange.reporting.ground import open_ground
+from clickchange.reporting.ground import divide_ground
 from clickchange.reporting.making import making_of
 from clickchange.reporting.page.rendering import render_page
+from clickchange.reporting.result import open_result
 from clickchange.reporting.tables import csv_files, make_tables, stage_tables
 from clickchange.reporting.units import Units
 from clickchange.settings import Settings
@@ -21,7 +22,8 @@ USUAL_TITLE = "Change report"
 def report(settings: Settings, progress: Report) -> Summary:
     output = cast(Path, settings.output)
     beside = tuple(csv_files(output).values()) if output.name else ()
-    with open_ground("report", settings, progress, beside) as (pair, ground), Staging() as staging:
+    with open_result("report", settings, beside) as (pair, result), Staging() as staging:
+        ground = divide_ground(result, pair, settings, progress)
         units = Units.of(ground.grid)
         making, notes = making_of(settings, pair, ground)
         assessment = assess(read_sample(settings.answers, ground.grid), ground, pair) if settings.answers else None

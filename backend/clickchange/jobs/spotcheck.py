@@ -6,7 +6,8 @@ from typing import cast
 from clickchange.output.staging import Staging
 from clickchange.reporting.accuracy.sample import stage_sample
 from clickchange.reporting.accuracy.strata import draw, stratify
-from clickchange.reporting.ground import open_ground
+from clickchange.reporting.ground import divide_ground
+from clickchange.reporting.result import open_result
 from clickchange.settings import Settings
 from clickchange.summary import Summary
 from clickchange_training.errors import InputError
@@ -16,16 +17,17 @@ USUAL_SIZE, FEWEST, MOST = 300, 30, 10_000
 
 
 def spotcheck(settings: Settings, report: Report) -> Summary:
-    result, output, size = cast(Path, settings.result), cast(Path, settings.output), settings.size or USUAL_SIZE
+    source, output, size = cast(Path, settings.result), cast(Path, settings.output), settings.size or USUAL_SIZE
     if not FEWEST <= size <= MOST:
         raise InputError(f"--size can't be {size}; a spot check has {FEWEST} to {MOST:,} places.")
-    with open_ground("spotcheck", settings, report) as (pair, ground), Staging() as staging:
+    with open_result("spotcheck", settings) as (pair, result), Staging() as staging:
+        ground = divide_ground(result, pair, settings, report)
         report(Progress("Sampling", 0))
         strata = stratify(ground)
         if not strata:
-            raise InputError(f"None of the ground of {result} was observed, so there is nothing to check.")
+            raise InputError(f"None of the ground of {source} was observed, so there is nothing to check.")
         stage_sample(
-            output, draw(strata, ground.grid, size, settings.seed), strata, result.name, pair, ground.grid, staging
+            output, draw(strata, ground.grid, size, settings.seed), strata, source.name, pair, ground.grid, staging
         )
         report(Progress("Sampling", 1))
     advice = (

@@ -1,11 +1,8 @@
 """The imagery's ground, divided without overlap: changed, unchanged, not observed and not examined."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -16,11 +13,10 @@ from numpy.typing import NDArray
 from rasterio.features import shapes
 
 from clickchange.detection.limits import check_size
-from clickchange.imagery.pair import AlignedPair, open_pair
+from clickchange.imagery.pair import AlignedPair
 from clickchange.imagery.resampling import covering
-from clickchange.output.checks import check_crs, check_outputs
 from clickchange.polygons.changes import Change, clipped, polygons_of, separated
-from clickchange.reporting.result import Result, read_result
+from clickchange.reporting.result import Result
 from clickchange.settings import Settings
 from clickchange.vectors.grid import Geometries, Grid, mended, polygon_parts
 from clickchange.vectors.reading import read_area
@@ -95,49 +91,29 @@ class Ground:
         return max(self.area(region) - self.area(polygons_of(clipped(self.pieces, region))), 0.0)
 
 
-@contextmanager
-def open_ground(
-    verb: str, settings: Settings, report: Report, beside: tuple[Path, ...] = ()
-) -> Iterator[tuple[AlignedPair, Ground]]:
-    """For the verbs that read a result with its pair. The outputs, and the files `beside` them, are checked first."""
-    check_outputs(verb, settings, beside=beside)
-    source = cast(Path, settings.result)
-    with open_pair(settings) as pair:
-        grid = Grid(pair.transform, pair.crs, pair.shape)
-        check_crs(check_outputs(verb, settings, pair.files), grid)
-        report(Progress("Reading", 0))
-        scope = grid.frame | solid(grid.to_pixels(pair.footprint()) - grid.frame)
-        if settings.area:
-            scope = solid(scope & read_area(settings.area, grid))
-        result = read_result(source, grid)
-        examined = scope if result.covered is None else solid(scope & result.covered)
-        found = result.features["shape"].to_numpy()
-        if len(found) and not shapely.intersects(grid.frame, found).any():
-            raise InputError(f"No polygon of {source} lies on the imagery; give the pair that it was made from.")
-        if examined.is_empty:
-            raise InputError(f"{source} does not cover {settings.area or 'this imagery'}; detect there first.")
-        hidden = [] if result.unseen is None else [result.unseen]
-        if settings.mask or (result.unseen is None and result.covered is None):
-            check_size(grid, examined)
-            hidden.append(_nodata(pair, examined & grid.frame, report))
-        ground = divide(result, scope, examined, shapely.union_all(hidden))
-        report(Progress("Reading", 1))
-        yield pair, ground
-
-
-def divide(result: Result, scope: shapely.Geometry, examined: shapely.Geometry, hidden: shapely.Geometry) -> Ground:
-    frame, kept = result.grid.frame, result.kept
-    observed = solid(solid(examined & frame) - solid(hidden, slivers=True))
+def divide_ground(result: Result, pair: AlignedPair, settings: Settings, report: Report) -> Ground:
+    """Within the settings' area. A result that does not record its ground is taken to cover all of that."""
+    grid, kept = result.grid, result.kept
+    scope = grid.frame | solid(grid.to_pixels(pair.footprint()) - grid.frame, thinnest=1)
+    if settings.area:
+        scope = solid(scope & read_area(settings.area, grid))
+    examined = scope if result.covered is None else solid(scope & result.covered)
+    if examined.is_empty:
+        raise InputError(f"{settings.result} does not cover {settings.area or 'this imagery'}; detect there first.")
+    observed = solid(solid(examined & grid.frame) - result.unseen)
+    if (settings.mask or (result.covered is None and result.unseen.is_empty)) and not observed.is_empty:
+        check_size(grid, examined)
+        observed = solid(observed - _nodata(pair, box_around(observed), report))
     polygons, owners = polygon_parts(kept["shape"].to_numpy())
     pieces: list[Change] = [Piece(each, 1.0, row=row) for each, row in zip(polygons, kept.index[owners], strict=True)]
-    pieces = separated(clipped(pieces, scope)) if pieces else []
+    pieces = separated(clipped(pieces, scope))
     return Ground(result, scope, observed, solid(examined - observed), solid(scope - examined), pieces)
 
 
-def solid(geometry: shapely.Geometry, slivers: bool = False) -> shapely.MultiPolygon:
-    """The polygons in a geometry; unless `slivers`, without those that rounding leaves between equal edges."""
-    parts = polygon_parts(geometry)[0]
-    return shapely.MultiPolygon(list(parts if slivers else parts[shapely.area(parts) > shapely.length(parts) / 100]))
+def solid(geometries: Geometries, thinnest: float = 0.02) -> shapely.MultiPolygon:
+    """The polygons in any geometries, without the slivers, `thinnest` pixels wide, that rounding leaves."""
+    parts = polygon_parts(geometries)[0]
+    return shapely.MultiPolygon(list(parts[shapely.area(parts) > thinnest * shapely.length(parts) / 2]))
 
 
 def box_around(geometries: Geometries) -> Box:
@@ -150,11 +126,8 @@ def strips(box: Box) -> list[Box]:
     return [Box(box.x, y, box.width, _STRIP_ROWS).clipped(box) for y in range(box.y, box.bottom, _STRIP_ROWS)]
 
 
-def _nodata(pair: AlignedPair, region: shapely.Geometry, report: Report) -> shapely.Geometry:
+def _nodata(pair: AlignedPair, extent: Box, report: Report) -> shapely.Geometry:
     """Where the imagery itself shows nothing, for a result that does not say."""
-    if region.is_empty:
-        return region
-    extent = box_around(region)
     scale = math.ceil(max(extent.width, extent.height) / _NODATA_SIDE)
     box, masks = covering(extent, scale), []
     for strip in strips(box):
@@ -162,4 +135,6 @@ def _nodata(pair: AlignedPair, region: shapely.Geometry, report: Report) -> shap
         report(Progress("Reading", (strip.bottom - box.y) / box.height))
     hidden = np.concatenate(masks)
     traced = shapes(hidden.view(np.uint8), hidden, transform=Affine.scale(scale) @ Affine.translation(box.x, box.y))
-    return shapely.disjoint_subset_union_all(mended(np.array([shapely.geometry.shape(one) for one, _ in traced], "O")))
+    return solid(
+        shapely.disjoint_subset_union_all(mended(np.array([shapely.geometry.shape(one) for one, _ in traced], "O")))
+    )

@@ -1,16 +1,21 @@
 """A result's files, read back onto a grid."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 import shapely
 from numpy.typing import NDArray
 
+from clickchange.imagery.pair import AlignedPair, open_pair
+from clickchange.output.checks import check_crs, check_outputs
 from clickchange.output.layers import files_of
 from clickchange.output.results import FORMAT
+from clickchange.settings import Settings
 from clickchange.vectors.classes import CLASS_FIELDS, one_spelling
 from clickchange.vectors.grid import Grid
 from clickchange.vectors.layers import RESULT_LAYERS, layer_types, read_layers, split_layer
@@ -31,13 +36,13 @@ class Result:
     """Geometries are in the grid's pixels.
 
     `features` has a row for each feature with a polygon, indexed by its place in the layer: `shape`, `kept` (not
-    rejected) and the usual fields, with "" for missing text. `unseen` and `covered` are None where the result does
-    not record them; `jobs` are the distinct records of how it was made.
+    rejected) and the usual fields, with "" for missing text. `covered` is None if the result does not
+    record it; `jobs` are the distinct records of how it was made.
     """
 
     grid: Grid
     features: pd.DataFrame
-    unseen: shapely.Geometry | None
+    unseen: shapely.Geometry
     covered: shapely.Geometry | None
     jobs: list[dict[str, Any]]
 
@@ -53,6 +58,21 @@ def companion(source: Path, name: str) -> Path | None:
         return Path(f"{file}|layername={name}") if name in layer_types(file) else None
     beside = files_of(file, RESULT_LAYERS)[RESULT_LAYERS.index(name)]
     return beside if beside.exists() else None
+
+
+@contextmanager
+def open_result(verb: str, settings: Settings, beside: tuple[Path, ...] = ()) -> Iterator[tuple[AlignedPair, Result]]:
+    """A result on its pair's grid. The verb's outputs, and the files `beside` them, are checked first."""
+    check_outputs(verb, settings, beside=beside)
+    source = cast(Path, settings.result)
+    with open_pair(settings) as pair:
+        grid = Grid(pair.transform, pair.crs, pair.shape)
+        check_crs(check_outputs(verb, settings, pair.files), grid)
+        result = read_result(source, grid)
+        shapes = result.features["shape"].to_numpy()
+        if len(shapes) and not shapely.intersects(grid.frame, shapes).any():
+            raise InputError(f"No polygon of {source} lies on the imagery; give the pair that it was made from.")
+        yield pair, result
 
 
 def read_result(source: Path, grid: Grid) -> Result:
@@ -90,10 +110,9 @@ def _joined(polygons: NDArray[Any], owners: NDArray[np.intp]) -> NDArray[Any]:
     return shapely.multipolygons(parts, indices=owners[inner], out=np.full(owners.max() + 1, shapely.MultiPolygon()))
 
 
-def _region(source: Path | None, grid: Grid) -> shapely.Geometry | None:
-    if source is None:
-        return None
-    return shapely.disjoint_subset_union_all(read_placed(source, "polygons", grid, everywhere=True).geometries)
+def _region(source: Path | None, grid: Grid) -> shapely.Geometry:
+    polygons = read_placed(source, "polygons", grid, everywhere=True).geometries if source else ()
+    return shapely.disjoint_subset_union_all(polygons) if len(polygons) else shapely.MultiPolygon()
 
 
 def _jobs(source: Path) -> list[dict[str, Any]]:

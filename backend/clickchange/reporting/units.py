@@ -35,7 +35,7 @@ class Units:
         value = self.tabled(area)
         if self.plain or not value:
             return f"{value:,.0f}"
-        return f"{value:,.2f}" if value >= 0.1 else _rounded(round(value, 6), 2)
+        return f"{value:,.{1 if value >= 100 else 2}f}" if value >= 0.1 else _rounded(round(value, 6), 2)
 
     def area(self, area: float) -> str:
         """An area in the unit that suits it."""

@@ -88,7 +88,7 @@ def read_sample(source: Path, grid: Grid) -> Sample:
     if len(designs) != designs["strata"].max():
         raise InputError(f"{file} has lost all points of a stratum; keep unanswered points, with an empty `answer`.")
     rows["answer"] = [_answer(value, file) for value in placed.fields["answer"]]
-    return Sample(file, rows.assign(point=placed.geometries), designs.set_index("stratum")["stratum_m2"])
+    return Sample(file, rows.assign(point=placed.geometries), designs.groupby("stratum")["stratum_m2"].first())
 
 
 def _numbers(column: NDArray[Any]) -> NDArray[np.float64]:

@@ -38,7 +38,7 @@ def stratify(ground: Ground) -> list[Stratum]:
         zone = solid(shapely.disjoint_subset_union_all(grown))
         near = _without(polygon_parts(zone & ground.observed)[0], mapped)
         regions = {MAPPED: mapped, NEAR: near, FAR: polygon_parts(ground.observed - zone)[0]}
-    parts = {name: each[shapely.area(each) > shapely.length(each) / 100] for name, each in regions.items()}
+    parts = {name: shapely.get_parts(solid(each)) for name, each in regions.items()}
     return [Stratum(name, each, ground.area(each)) for name, each in parts.items() if len(each)]
 
 

@@ -17,7 +17,7 @@ from clickchange_training.source import Box, PixelSource
 LARGEST = 6
 HIDDEN_COLOURS = {"not observed": "#4b5563", "not examined": "#c4c9d1"}
 BACKDROP_SECONDS = 60  # a raster without overviews may have to be read whole
-_MAP_SIDE, _PICTURE_SIDE = 1400, 480
+MAP_SIDE, PICTURE_SIDE = 1400, 480
 _NARROWEST, _WIDEST = 48, 4096  # native pixels across the picture of a change
 
 
@@ -43,7 +43,7 @@ class Example:
 
 def overview(pair: PixelSource, ground: Ground, colours: dict[str, Any], report: Report) -> Overview:
     """Of the ground that was examined. `colours` gives the polygons to paint in each colour."""
-    view = View(ground.grid, ground.extent, _MAP_SIDE)
+    view = View(ground.grid, ground.extent, MAP_SIDE)
     overlay = np.zeros((*view.size[::-1], 4), np.uint8)
     hatching = np.add.outer(*map(np.arange, overlay.shape[:2])) % 14 < 4
     unseen = view.mask(ground.unseen)
@@ -64,7 +64,7 @@ def examples(pair: PixelSource, ground: Ground, map_view: View, report: Report) 
         side = max(round(1.5 * max(box.width, box.height)), _NARROWEST)
         centre = (box.x + box.width / 2, box.y + box.height / 2) if side <= _WIDEST else (inside.x, inside.y)
         extent = Box.around(*centre, min(side, _WIDEST)).clipped(map_view.extent.grown(_NARROWEST))
-        view = View(ground.grid, extent, _PICTURE_SIDE)
+        view = View(ground.grid, extent, PICTURE_SIDE)
         pictures = [data_url(_outlined(view.fitted(date), shape, view), "jpeg") for date in view.read(pair, view.box)]
         x, y = np.divide(map_view.to_picture @ (inside.x, inside.y), map_view.size)
         found.append(Example(change, (x, y), view, pictures, box.clipped(extent) == box))
@@ -87,7 +87,7 @@ def _backdrop(pair: PixelSource, view: View, report: Report) -> str | None:
 def _outlined(image: Image, shape: shapely.Geometry, view: View) -> Image:
     rings = shapely.get_rings(polygon_parts(moved(shape, view.to_picture))[0])
     lines = [np.round(16 * (shapely.get_coordinates(ring) - 0.5)).astype(np.int32) for ring in rings]
-    for colour, width in (((0, 0, 0), 2), ((0, 230, 255), 1)):
+    for colour, width in (((0, 0, 0), 4), ((0, 230, 255), 2)):
         cv2.polylines(image, lines, True, colour, width, cv2.LINE_AA, 4)
     return image
 
