@@ -109,6 +109,13 @@ def test_an_empty_result_is_described_too(tmp_path):
     assert "caption" in read_changes(tmp_path / "told.shp")
 
 
+@pytest.mark.parametrize("suffix", [".gpkg", ".geojson"])
+def test_a_feature_without_a_shape_shifts_no_caption(tmp_path, suffix):
+    result = write_result(tmp_path / "r.gpkg", [None, box(0, 0, 20, 20)])
+    told = read_changes(clickchange.describe(result, output=tmp_path / f"told{suffix}").files["output"])
+    assert pd.isna(told["caption"][0]) and told["caption"][1].startswith("100 m²")
+
+
 def test_bad_requests_are_refused(result, tmp_path):
     with pytest.raises(InputError, match="--window needs the imagery"):
         clickchange.describe(result, window=64, output=tmp_path / "w.gpkg")

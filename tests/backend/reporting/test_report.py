@@ -137,9 +137,8 @@ def test_an_empty_result(pair, tmp_path, unseen, words):
 
 @pytest.mark.filterwarnings("ignore:'crs' was not provided")
 def test_plain_pictures_are_measured_in_pixels(tmp_path):
-    place = {"transform": Affine.identity(), "crs": None}
-    result = write_result(tmp_path / "r.gpkg", [box(10, 10, 30, 30)], **place)
-    summary = clickchange.report(result, **write_pair(tmp_path, **place), output=tmp_path / "r.html")
+    result = write_result(tmp_path / "r.gpkg", [box(10, 10, 30, 30)], transform=Affine.identity(), crs=None)
+    summary = clickchange.report(result, **write_pair(tmp_path, Affine.identity(), None), output=tmp_path / "r.html")
     assert list(table(summary, "totals")["area_px"]) == [400, 39_600, 0, 0]
     assert summary.changed_m2 is None
 
