@@ -13,19 +13,30 @@ from clickchange_training.pixels import imagenet
 from clickchange_training.weights import RESNET, folder_of
 
 
-class Detector(nn.Module):
-    """Takes N pairs as 2N images, all earlier dates first, with sides that are multiples of 8.
+class Trunk(nn.Module):
+    """A cut ResNet-18, which keeps its ImageNet weights: twenty objects are too few to improve them."""
 
-    `best` has a `guide_width`, and also takes the guide's features of those images, at stride 8.
-    The ResNet keeps its ImageNet weights: twenty objects are too few to improve them.
-    """
-
-    def __init__(self, bands: int, rgb: tuple[int, int, int], classes: int = 0, guide_width: int | None = None) -> None:
+    def __init__(self, rgb: tuple[int, int, int]) -> None:
         super().__init__()
         self.rgb = list(rgb)
         self.resnet = timm.create_model("resnet18", features_only=True, out_indices=range(len(CHANNELS)))
         delattr(self.resnet.get_submodule("layer2"), "1")  # a quarter of the time, for little accuracy
-        self.resnet.requires_grad_(False).eval()
+        self.requires_grad_(False).eval()
+
+    def forward(self, dates: Tensor) -> list[Tensor]:
+        rgb = torch.cat([dates[:, band : band + 1] for band in self.rgb], 1)  # indexing by a list exports slowly
+        return self.resnet(imagenet(rgb).contiguous(memory_format=torch.channels_last))
+
+
+class Detector(nn.Module):
+    """Takes N pairs as 2N images, all earlier dates first, with sides that are multiples of 8.
+
+    `best` has a `guide_width`, and also takes the guide's features of those images, at stride 8.
+    """
+
+    def __init__(self, bands: int, rgb: tuple[int, int, int], classes: int = 0, guide_width: int | None = None) -> None:
+        super().__init__()
+        self.trunk = Trunk(rgb)
         self.head = Head(bands, classes, gated=bool(guide_width))
         self.condenser = Condenser(guide_width) if guide_width else None
 
@@ -43,7 +54,7 @@ class Detector(nn.Module):
         """Take an earlier model's weights, but for a class head that named other classes; or else ImageNet's."""
         if model is None:
             weights = load_file(folder_of(RESNET) / "model.safetensors")
-            self.resnet.load_state_dict({name: weights[name] for name in self.resnet.state_dict()})
+            self.trunk.resnet.load_state_dict({name: weights[name] for name in self.trunk.resnet.state_dict()})
             return self
         own, renamed = self.state_dict(), model.card.classes != classes
         for name, tensor in Detector.of(model).state_dict().items():
@@ -58,9 +69,5 @@ class Detector(nn.Module):
                 module.to(memory_format=torch.channels_last)
         return self.eval()
 
-    def encode(self, dates: Tensor) -> list[Tensor]:
-        rgb = torch.cat([dates[:, band : band + 1] for band in self.rgb], 1)  # indexing by a list exports slowly
-        return self.resnet(imagenet(rgb).contiguous(memory_format=torch.channels_last))
-
     def forward(self, dates: Tensor, guided: Tensor | None = None) -> Logits:
-        return self.head(dates, self.encode(dates), self.condenser(guided) if self.condenser else None)
+        return self.head(dates, self.trunk(dates), self.condenser(guided) if self.condenser else None)

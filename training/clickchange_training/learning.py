@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from clickchange_training import stored
 from clickchange_training.detector import Detector
 from clickchange_training.devices import choose_device
 from clickchange_training.errors import InputError
 from clickchange_training.fitting.kind import Kind, kind_of
-from clickchange_training.fitting.kinship import kinship
+from clickchange_training.fitting.kinship import FEW_CLICKS, kinship
 from clickchange_training.fitting.recipe import Recipe, recipe_for
 from clickchange_training.fitting.sample import TILE, Sample, draw_sample
 from clickchange_training.fitting.stages import Fitted, fit
@@ -26,8 +28,6 @@ from clickchange_training.source import Box, PixelSource
 from clickchange_training.supervision import Outline, Supervision
 from clickchange_training.transitions import clicked_transitions
 
-FEW_CLICKS = 8
-CALIBRATION_TILES = 24
 FAST = Method()
 
 
@@ -37,8 +37,9 @@ class Trained:
     kind: Kind
     sample: Sample
     detector: Detector
-    guide: Guide | None
+    guide: Guide | None  # of `best`
     fitted: Fitted
+    strays: int  # clicks that were not learned from
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +72,9 @@ def learn(
     if (changes := sum(click.change for click in supervision.clicks)) < FEW_CLICKS:
         counted = "one change was" if changes == 1 else f"{changes} changes were"
         notes = [*notes, f"Only {counted} clicked; more would help, and about 20 work well."]
+    if trained.strays:
+        why = "little differs there, and they are unlike the rest. They stay in the result until you reject them"
+        notes = [*notes, f"Clicks not learned from: {trained.strays}; {why}."]
     suggestions = suggest(trained.sample, trained.kind, trained.fitted, supervision.clicks)
     return Learned(model, [found.outline for found in trained.objects], suggestions, [*notes, *method.weather.notes])
 
@@ -97,44 +101,48 @@ def train(
     kind = kind_of(source, changes, earlier_scale if experienced else method.scale)
     sample = draw_sample(source, supervision, objects, kind.scale, seed, device)
     best, classes = method.quality == "best", clicked_transitions(supervision.clicks)[0]
-    consults = (kind.shaped > 0.5 or 0) and not (sample.complete >= sample.valid).all() and 1
-    guide = guided = None
-    if best or consults:
-        guide = Guide(method.encoder_for(source, kind.scale, start, device, seed, report), method.quality, device)
-        guided = guide(sample.pixels[:, :, list(source.rgb)], report)
+
+    @cache
+    def guide() -> Guide:
+        return Guide(method.encoder_for(source, kind.scale, start, device, seed, report), method.quality, device)
+
+    @cache
+    def guided() -> Tensor:
+        return guide()(sample.pixels[:, :, list(source.rgb)], report)
 
     with torch.random.fork_rng(devices=[]):
+        gating = guide() if best else None
         torch.manual_seed(seed)
-        detector = Detector(
-            len(source.bands), source.rgb, len(classes), guide.encoder.width if guide and best else None
-        )
+        detector = Detector(len(source.bands), source.rgb, len(classes), gating.encoder.width if gating else None)
         detector.start_from(start, classes).on(device)
-        if detector.condenser and guided is not None and not start:
-            detector.condenser.fit(guided)
-        continued = experienced and _knows(detector, guide if best else None, source, changes, kind.scale, device)
+        if detector.condenser and not start:
+            detector.condenser.fit(guided())
+        continued = experienced and _knows(detector, gating, source, changes, kind.scale, device)
         renamed = start is not None and start.card.classes != classes
         recipe = recipe or recipe_for(kind, len(changes), method.quality, steps, continued, renamed)
-        kin = kinship(sample, guided) if consults and guided is not None else None
-        views = views_of(sample, source, kind.scale, method.weather, detector, guide, guided, report)
+        kin = kinship(sample, kind, guided()) if kind.shaped > 0.5 and not sample.all_known and not continued else None
+        meanings = detector.condenser(guided()) if detector.condenser else None
+        views = views_of(sample, meanings, source, kind.scale, method.weather, detector, gating, report)
         maps = (sample.changed, sample.rejected, sample.complete, sample.classes)
         taught = stored.digest_of({}, {str(index): each.cpu().numpy() for index, each in enumerate(maps)})
-        seen = (source.fingerprint, sample.boxes, method.weather, guide and guide.digest)
+        seen = (source.fingerprint, sample.boxes, method.weather, (gating or kin) and guide().digest)
         key = (taught, seen, kind, recipe, method.quality, start and start.digest, seed, device.type)
         fitted = fit(detector, sample, views, kind, kin, recipe, key=key, report=report)
-    return Trained(objects, kind, sample, detector, guide, fitted)
+    strays = len(sample.owner[kin.strays].unique()) if kin else 0
+    return Trained(objects, kind, sample, detector, gating, fitted, strays)
 
 
 def model_of(trained: Trained, source: PixelSource, method: Method) -> Model:
     """`best` takes its encoder along; `fast`, the graph that runs on CPUs."""
-    kind, pixels, detector = trained.kind, trained.sample.pixels, trained.detector.cpu().eval()
+    kind, detector = trained.kind, trained.detector.cpu().eval()
     weights = {name: tensor.contiguous().numpy() for name, tensor in detector.state_dict().items()}
-    encoder = trained.guide.encoder if trained.guide and detector.condenser else None
+    encoder = trained.guide.encoder if trained.guide else None
     if encoder:
         weights |= {ENCODER + name: array for name, array in encoder.arrays().items()}
     else:
         from clickchange_training.runtime.export import export
 
-        weights |= export(detector, pixels[:: 1 + len(pixels) // CALIBRATION_TILES].cpu())
+        weights |= export(detector, trained.sample.calibration)
     classes, transitions = clicked_transitions(found.click for found in trained.objects)
     card = Card(
         bands=source.bands,
@@ -167,6 +175,6 @@ def _knows(
     for clicked in changes[:: 1 + len(changes) // 24]:
         patch = source.read(Box.around(clicked.click.x / scale, clicked.click.y / scale, TILE), scale)
         dates = torch.from_numpy(np.stack([patch.before, patch.after])).to(device)
-        logits = detector(dates, guide(dates[:, detector.rgb]) if guide else None)["change"]
+        logits = detector(dates, guide(dates[:, list(source.rgb)]) if guide else None)["change"]
         found.append(bool(logits[0, TILE // 2, TILE // 2] > 0))
     return sum(found) >= len(found) / 3

@@ -37,8 +37,8 @@ class Batches:
         self._views, self._kind, self._classes = views, kind, targets.classes
         self._maps = torch.stack([targets.labels, targets.weights * sample.valid], 1)
         self._anywhere = Places(sample.valid, CELL)
-        self._clicked = Places(sample.emphasis * sample.changed * ~targets.strays, CELL, self._anywhere)
-        self._found = Places((targets.labels > 0.8) * sample.valid * ~targets.strays, CELL, self._clicked)
+        self._clicked = Places(sample.emphasis * sample.changed * targets.heeded, CELL, self._anywhere)
+        self._found = Places((targets.labels > 0.8) * sample.valid * targets.heeded, CELL, self._clicked)
         self._doubtful = Places(targets.doubt, CELL, self._anywhere)
         self._rejected = Places(sample.emphasis * sample.rejected, CELL, self._anywhere)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from clickchange_training.fitting.kind import Kind
 
-EFFORT = {"fast": 1, "best": 1.5}
+EFFORT = {"fast": 1, "best": 1.4}
 
 
 @dataclass(frozen=True)
@@ -30,4 +30,4 @@ def recipe_for(kind: Kind, changes: int, quality: str, steps: int | None, contin
     effort = EFFORT[quality]
     if continued:
         return Recipe(steps or round(effort * (250 if renamed else 120)), refine=False, refreshes=1, continued=True)
-    return Recipe(steps or round(effort * kind.mix(250, 450) * min(max(changes / 50, 1), 4) ** 0.5))
+    return Recipe(steps or round(effort * kind.mix(250, 420) * min(max(changes / 50, 1), 4) ** 0.5))

@@ -20,6 +20,7 @@ TILE = CELL
 UNKNOWN = -1  # class
 SCATTERED_TILES = 176
 CLICKED_TILES = 320
+CALIBRATION_TILES = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,15 @@ class Sample:
         scattered = self.valid.clone()
         scattered[: self.first_scattered] = 0
         return scattered if scattered.any() else self.valid
+
+    @property
+    def all_known(self) -> bool:
+        return bool((self.complete >= self.valid).all())
+
+    @property
+    def calibration(self) -> Tensor:
+        """A few tiles' pixels, which show the scene's range of values."""
+        return self.pixels[:: 1 + len(self.pixels) // CALIBRATION_TILES].cpu()
 
 
 def draw_sample(

@@ -29,10 +29,12 @@ from clickchange_training.separation import separated
 CHUNK = 4  # tiles at a time
 LEARNING_RATE = 0.006
 BATCH_SIZES = {"cpu": 1, "mps": 2, "cuda": 4}  # in dozens of pairs
+WORTH_CONVERTING = 150  # steps
 CLASS_WEIGHT = 0.5  # of the class head's loss
 SHARE_OF_MOST = 0.68  # the probe gives an upper bound on how much changed; the truth is usually about this far below
 REFRESH_RATE = 0.7  # the paper's 0.2 suits many more refreshes than there is time for
 
+Trunk = Callable[[Tensor], list[Tensor]]
 Inputs = tuple[Tensor, list[Tensor], Tensor | None]  # of a head
 
 
@@ -59,13 +61,18 @@ def fit(
 ) -> Fitted:
     """Train `detector` in place. `key` names all that the training depends on, for its checkpoints."""
     device = sample.pixels.device
-    described, predict = _look(detector, sample, views, kind)
+    trunk: Trunk = detector.trunk
+    if device.type == "cpu" and recipe.steps >= WORTH_CONVERTING:
+        from clickchange_training.runtime.export import quickened
+
+        trunk = quickened(detector.trunk, sample.calibration)
+    described, predict = _look(trunk, sample, views, kind)
     scores, most = probe(sample, described)
     share = most * SHARE_OF_MOST
     if recipe.continued:
         earlier = predict(detector.head.eval())
         share = _corrected_share(earlier, sample, kind)
-    targets = Targets(sample, kind, scores, kin, share, recipe.continued)
+    targets = Targets(sample, kind, scores, share, kin, recipe.continued)
     if recipe.continued:
         targets.refresh(earlier, 1)
     opinions, labels = [targets.hint.sigmoid()], [targets.labels]
@@ -78,7 +85,7 @@ def fit(
     )
     for index in range(recipe.rounds):
         if str(index) not in loop.kept:
-            prepare = partial(_prepared, detector, Batches(sample, views, kind, targets))
+            prepare = partial(_prepared, trunk, Batches(sample, views, kind, targets))
             until = recipe.steps * (index + 1) // recipe.rounds
             loop.train(prepare, partial(_loss, recipe), lambda done: report(Progress("Training", done)), until)
             loop.kept[str(index)] = predict(loop.teacher)
@@ -93,15 +100,15 @@ def fit(
     return Fitted(opinions[-1], opinions, labels, described)
 
 
-def _inputs(detector: Detector, pixels: Tensor, meanings: Tensor | None) -> Inputs:
+def _inputs(trunk: Trunk, pixels: Tensor, meanings: Tensor | None) -> Inputs:
     dates = as_dates(pixels)
     with mixed_precision(dates.device):
-        return dates, detector.encode(dates), as_dates(meanings) if meanings is not None and meanings.numel() else None
+        return dates, trunk(dates), as_dates(meanings) if meanings is not None and meanings.numel() else None
 
 
-def _prepared(detector: Detector, batches: Batches, size: int) -> tuple[Inputs, Crops]:
+def _prepared(trunk: Trunk, batches: Batches, size: int) -> tuple[Inputs, Crops]:
     crops = batches.draw(size)
-    return _inputs(detector, crops.pixels, crops.meanings), crops
+    return _inputs(trunk, crops.pixels, crops.meanings), crops
 
 
 def _loss(recipe: Recipe, head: nn.Module, batch: tuple[Inputs, Crops]) -> Tensor:
@@ -116,13 +123,13 @@ def _loss(recipe: Recipe, head: nn.Module, batch: tuple[Inputs, Crops]) -> Tenso
 
 
 @torch.no_grad()
-def _look(detector: Detector, sample: Sample, views: Views, kind: Kind) -> tuple[Tensor, Callable[[nn.Module], Tensor]]:
+def _look(trunk: Trunk, sample: Sample, views: Views, kind: Kind) -> tuple[Tensor, Callable[[nn.Module], Tensor]]:
     """Encode the sample once. Gives the probe's view of it, and a function that runs a head over all of it."""
     device = sample.pixels.device
     chunks, described = [], []
     for tiles in torch.arange(len(sample.pixels)).split(CHUNK * BATCH_SIZES[device.type] ** 2):
         meanings = None if views.meanings is None else views.meanings[tiles]
-        dates, features, meanings = _inputs(detector, sample.pixels[tiles], meanings)
+        dates, features, meanings = _inputs(trunk, sample.pixels[tiles], meanings)
         described.append(describe(dates, features))
         chunks.append((dates, [level.half() for level in features], meanings))
 

@@ -23,16 +23,16 @@ class Views:
 
 def views_of(
     sample: Sample,
+    meanings: Tensor | None,
     source: PixelSource,
     scale: float,
     weather: Weather,
     detector: Detector,
     guide: Guide | None,
-    guided: Tensor | None,
     report: Report,
 ) -> Views:
-    """`guided` holds the guide's features of the sample. Weather falls on one date of each tile."""
-    pixels, meanings = sample.pixels, detector.condenser(guided) if detector.condenser else None
+    """`meanings` are those of the sample. Weather falls on one date of each tile."""
+    pixels = sample.pixels
     if not weather.kinds and not weather.editor:
         return Views(pixels, meanings)
     tiles, dates = torch.arange(len(pixels)), torch.randint(2, (len(pixels),))
@@ -41,5 +41,5 @@ def views_of(
     pixels[len(tiles) + tiles, dates] = perturbed
     if detector.condenser and guide and meanings is not None:
         meanings = torch.cat([meanings, meanings])
-        meanings[len(tiles) + tiles, dates] = detector.condenser(guide(perturbed[:, detector.rgb], report))
+        meanings[len(tiles) + tiles, dates] = detector.condenser(guide(perturbed[:, list(source.rgb)], report))
     return Views(pixels, meanings)

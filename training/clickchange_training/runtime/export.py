@@ -1,11 +1,13 @@
-"""Turns the torch detector into the graph that runs on CPUs, with int8 convolutions in its encoder."""
+"""Turns the torch detector into the graph that runs on CPUs, with int8 convolutions in its trunk."""
 
 import tempfile
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import openvino as ov
+import torch
 from openvino import opset13 as ops
 from torch import Tensor, nn
 
@@ -18,9 +20,7 @@ HEAD_WIDTH = 32  # no convolution of the head gives more channels; it is cheap, 
 
 def export(detector: nn.Module, calibration: Tensor) -> dict[str, np.ndarray]:
     """The graph as arrays for the model file. `calibration` holds N x 2 dates that show the scene's range of values."""
-    with warnings.catch_warnings(action="ignore"):  # about torch.jit, which OpenVINO traces with
-        graph = ov.convert_model(detector, example_input=calibration[0], input=[2, calibration.shape[2], -1, -1])
-    _quantise(graph, calibration.numpy())
+    graph = _graph(detector, calibration, 2)
     # The given names hold a counter, which would give equal models different digests.
     for index, node in enumerate([graph, *graph.get_ordered_ops()]):
         node.set_friendly_name(str(index))
@@ -28,6 +28,25 @@ def export(detector: nn.Module, calibration: Tensor) -> dict[str, np.ndarray]:
         path = Path(folder, "graph.xml")
         ov.save_model(graph, path, compress_to_fp16=False)
         return {GRAPH: np.fromfile(path, np.uint8), GRAPH_WEIGHTS: np.fromfile(path.with_suffix(".bin"), np.uint8)}
+
+
+def quickened(trunk: nn.Module, calibration: Tensor) -> Callable[[Tensor], list[Tensor]]:
+    """The frozen trunk in int8, for training on a CPU: twice as fast, and it gives what detection will see."""
+    graph = _graph(trunk, calibration, -1)
+    layout = ov.preprocess.PrePostProcessor(graph)
+    for index in range(len(graph.outputs)):
+        layout.output(index).postprocess().convert_layout([0, 2, 3, 1])  # channels last
+    threads = max(torch.get_num_threads() // 2, 1)  # the head learns on the others
+    options = {"INFERENCE_NUM_THREADS": threads, "INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
+    request = ov.compile_model(layout.build(), "CPU", options).create_infer_request()
+    return lambda dates: [torch.from_numpy(x).permute(0, 3, 1, 2) for x in request.infer(dates.numpy()).to_tuple()]
+
+
+def _graph(network: nn.Module, calibration: Tensor, images: int) -> ov.Model:
+    with warnings.catch_warnings(action="ignore"):  # about torch.jit, which OpenVINO traces with
+        graph = ov.convert_model(network, example_input=calibration[0], input=[images, calibration.shape[2], -1, -1])
+    _quantise(graph, calibration.numpy())
+    return graph
 
 
 def _quantise(graph: ov.Model, pairs: np.ndarray) -> None:
