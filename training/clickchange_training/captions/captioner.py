@@ -54,8 +54,8 @@ class Captioner(nn.Module):
     @torch.inference_mode()
     def sentence(self, look: Tensor) -> str:
         """For one condensed look."""
-        gate, memory = self.network.read(look[None])
-        if self.card.stock and gate.item() < 0:
+        if self.card.stock and self.network.gate(look[None]).item() < 0:
             return self.card.stock
+        memory = self.network.read(look[None])
         words = beam_search(lambda said: self.network.continuations(memory.expand(len(said), -1, -1), said)[:, -1])
         return self.vocabulary.sentence(words)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -23,13 +23,15 @@ from clickchange_training.loop import Loop
 from clickchange_training.progress import Progress, Report, silent
 
 CONDENSED_FROM = 128  # examples
+GATED_FROM = 1000  # examples of each answer, at most
 LEAST_OBSERVED = 0.5
 STOCK_SHARE = 0.1
-BATCH_SIZE, EPOCHS, FEWEST_STEPS, MOST_STEPS = 16, 30, 100, 8000
+BATCH_SIZE, EPOCHS, FEWEST_STEPS, MOST_STEPS = 16, 7, 100, 8000
 LEARNING_RATE = 3e-3
+DECAY = 0.95  # of the moving average that is kept
 SMOOTHING = 0.1
 
-Batch = tuple[Tensor, Tensor, Tensor]  # looks, tokens, and whether each has something to tell
+Batch = tuple[Tensor, Tensor]  # looks and tokens
 
 
 class Seen(NamedTuple):
@@ -96,31 +98,31 @@ def fit(
 
     A decoder that learned both would nearly always find the stock sentence likelier than any one description.
     """
-    tokens = [[torch.tensor(captioner.vocabulary.tokens(sentence)) for sentence in each] for each in said]
     telling = torch.tensor([captioner.card.stock not in each for each in said])
-    share = float(telling.float().mean())
-    steps = steps or int(np.clip(EPOCHS * len(looks) / BATCH_SIZE, FEWEST_STEPS, MOST_STEPS))
+    if captioner.card.stock:
+        both = torch.cat([side.nonzero()[:GATED_FROM, 0] for side in (telling, ~telling)])
+        captioner.network.gate.fit(torch.stack([looks[each] for each in both.tolist()]), telling[both])
+    lessons = [
+        (look, torch.tensor(captioner.vocabulary.tokens(sentence)))
+        for look, sentences in compress(zip(looks, said, strict=True), telling)
+        for sentence in sentences
+    ]
+    steps = steps or int(np.clip(EPOCHS * len(lessons) / BATCH_SIZE, FEWEST_STEPS, MOST_STEPS))
 
     def prepare(size: int) -> Batch:
-        drawn = torch.randint(len(looks), (size,)).tolist()
-        sentences = [tokens[each][torch.randint(len(tokens[each]), ())] for each in drawn]
-        padded = pad_sequence(sentences, batch_first=True, padding_value=PADDING)
-        return torch.stack([looks[each] for each in drawn]).to(device), padded.to(device), telling[drawn].to(device)
+        pictures, sentences = zip(*(lessons[each] for each in torch.randint(len(lessons), (size,))), strict=True)
+        padded = pad_sequence(list(sentences), batch_first=True, padding_value=PADDING)
+        return torch.stack(pictures).to(device), padded.to(device)
 
     def loss(network: nn.Module, batch: Batch) -> Tensor:
-        pictures, sentences, tells = batch
-        gate, logits = network(pictures, sentences[:, :-1])
-        wanted = sentences[:, 1:] * tells[:, None]
-        words = functional.cross_entropy(
-            logits.float().mT, wanted, ignore_index=PADDING, reduction="sum", label_smoothing=SMOOTHING
-        )
-        balance = 2 * torch.where(tells, 1 - share, share)  # the share of change differs from scene to scene
-        gating = functional.binary_cross_entropy_with_logits(gate.float(), tells.float(), balance)
-        return words / wanted.count_nonzero().clamp(min=1) + gating
+        pictures, sentences = batch
+        logits = network(pictures, sentences[:, :-1]).float().mT
+        return functional.cross_entropy(logits, sentences[:, 1:], ignore_index=PADDING, label_smoothing=SMOOTHING)
 
     digest = stored.digest_of({"said": said}, {str(index): look.numpy() for index, look in enumerate(looks)})
     key = ("captioner", digest, torch.initial_seed(), device.type)
     network = captioner.network.to(device)
-    loop = Loop(network, device, steps=steps, learning_rate=LEARNING_RATE, batch_size=BATCH_SIZE, key=key)
+    loop = Loop(network, device, steps=steps, learning_rate=LEARNING_RATE, batch_size=BATCH_SIZE, decay=DECAY, key=key)
     loop.train(prepare, loss, lambda done: report(Progress("Training", done)))
+    network.load_state_dict(loop.teacher.state_dict())
     loop.finish()

@@ -5,12 +5,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from clickchange_training.captions.examples import LONGEST
+from clickchange_training.captions.gate import Gate
 from clickchange_training.guide import CONDENSED
 
 WIDTH, HEADS, LAYERS = 96, 4, 2
 PLACES = 4  # the decoder reads this many places along a side
 DROPOUT = 0.2
-STRONGEST = 8  # patches that decide the gate, since one new house is a change
 
 
 class Network(nn.Module):
@@ -18,7 +18,7 @@ class Network(nn.Module):
 
     def __init__(self, tokens: int) -> None:
         super().__init__()
-        self.gate = nn.Linear(2 * CONDENSED + 1, 1)
+        self.gate = Gate()
         self.reader = nn.Sequential(nn.Dropout(DROPOUT), nn.Linear(2 * CONDENSED + 2, WIDTH), nn.GELU())
         self.places = nn.Parameter(0.3 * torch.randn(PLACES**2, WIDTH))
         self.words = nn.Embedding(tokens, WIDTH)
@@ -27,19 +27,16 @@ class Network(nn.Module):
         self.decoder = nn.TransformerDecoder(layer, LAYERS, nn.LayerNorm(WIDTH))
         self.head = nn.Linear(WIDTH, tokens)
 
-    def forward(self, looks: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        """The gate's logits, and those of the word after each token."""
-        gate, memory = self.read(looks)
-        return gate, self.continuations(memory, tokens)
+    def forward(self, looks: Tensor, tokens: Tensor) -> Tensor:
+        """The logits of the word after each token."""
+        return self.continuations(self.read(looks), tokens)
 
-    def read(self, looks: Tensor) -> tuple[Tensor, Tensor]:
-        """The gate's logits, and what the decoder attends to."""
+    def read(self, looks: Tensor) -> Tensor:
+        """What the decoder attends to."""
         before, after, distance = looks.float().split(CONDENSED, 1)
-        change = after - before
-        evidence = self.gate(torch.cat([change, change.abs(), distance], 1).movedim(1, 3)).movedim(3, 1)
-        coarse = functional.avg_pool2d(torch.cat([before, change, distance, evidence.detach().sigmoid()], 1), 2)
-        places = functional.adaptive_avg_pool2d(self.reader(coarse.movedim(1, 3)).movedim(3, 1), PLACES)
-        return evidence.flatten(1).topk(STRONGEST).values.mean(1), places.flatten(2).mT + self.places
+        planes = torch.cat([before, after - before, distance, self.gate.evidence(looks).sigmoid()[:, None]], 1)
+        patches = self.reader(functional.avg_pool2d(planes, 2).movedim(1, 3)).movedim(3, 1)
+        return functional.adaptive_avg_pool2d(patches, PLACES).flatten(2).mT + self.places
 
     def continuations(self, memory: Tensor, tokens: Tensor) -> Tensor:
         length = tokens.shape[1]
