@@ -101,7 +101,7 @@ def _copy_with_captions(file: Path, layer: str, captions: pd.Series, copy: Path)
         ):
             database.execute(f"ALTER TABLE {table} ADD COLUMN {CAPTION} TEXT")
         database.executemany(
-            f"UPDATE {table} SET {CAPTION} = ? WHERE rowid = ?",  # nosec B608 (the table's name is quoted)
+            f"UPDATE {table} SET {CAPTION} = ? WHERE rowid = ?",  # nosec B608 # the table's name is quoted
             [(captions.get(row), fid) for row, fid in enumerate(fids)],
         )
         database.commit()

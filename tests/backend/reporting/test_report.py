@@ -18,6 +18,7 @@ from clickchange.reporting.page import pictures
 from clickchange.reporting.page.view import View
 from clickchange.vectors.grid import Grid
 from clickchange_training.errors import InputError
+from clickchange_training.model import Card, Model
 from clickchange_training.source import Box
 
 
@@ -119,6 +120,20 @@ def test_names_stay_text_and_the_page_stands_alone(pair, tmp_path):
         ["water", "'=1+1"],
         ["water", names[0]],
     ]
+
+
+def test_only_the_model_that_made_the_result_is_named(pair, tmp_path):
+    card = Card(("red", "green", "blue"), (0, 1, 2), 1.0, 0.5, 0.5, 10.0)
+    models = {name: Model(card, {"weight": np.full(1, index)}) for index, name in enumerate(("used", "other"))}
+    result = write_result(tmp_path / "r.gpkg", [box(0, 0, 9, 9)])
+    write_features(result, [FRAME], "covered", method=["candidates"], digest=[models["used"].digest[:12]])
+    points = write_features(tmp_path / "clicks.gpkg", shapely.points([1, 5, 50], 5), change=[1, 1, 0])
+    for name, model in models.items():
+        model.save(file := tmp_path / f"{name}.safetensors")
+        summary = clickchange.report(result, **pair, points=points, model=file, output=tmp_path / f"{name}.html")
+        text = Page(summary.files["output"]).text
+        assert (file.name in text) == (name == "used")
+        assert "clicks.gpkg: 2 examples of change, 1 of no change" in text and "mere candidates" in text
 
 
 def test_many_classes_fit_the_page_and_all_reach_the_csv(pair, tmp_path):

@@ -66,7 +66,8 @@ def brightness(pair: PixelSource, points: NDArray[Any]) -> NDArray[np.float64]:
     places = shapely.get_coordinates(points).astype(int).tolist()
     seen = np.zeros((len(places), 2))
     for index in np.argsort([y for _, y in places]):  # neighbours share the file's blocks
-        patch = pair.read(Box(*places[index], 1, 1).grown(2))
+        x, y = places[index]
+        patch = pair.read(Box(x, y, 1, 1).grown(2))
         seen[index] = [np.clip(date[list(pair.rgb)], 0, 1).mean() for date in (patch.before, patch.after)]
     return seen
 

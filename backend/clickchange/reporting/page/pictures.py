@@ -62,12 +62,12 @@ def examples(pair: PixelSource, ground: Ground, map_view: View, report: Report) 
         shape = shapely.multipolygons(ground.polygons[ground.rows == change.Index])
         box, inside = box_around(shape), shape.point_on_surface()
         side = max(round(1.5 * max(box.width, box.height)), _NARROWEST)
-        centre = (box.x + box.width / 2, box.y + box.height / 2) if side <= _WIDEST else (inside.x, inside.y)
-        extent = Box.around(*centre, min(side, _WIDEST)).clipped(map_view.extent.grown(_NARROWEST))
+        x, y = (box.x + box.width / 2, box.y + box.height / 2) if side <= _WIDEST else (inside.x, inside.y)
+        extent = Box.around(x, y, min(side, _WIDEST)).clipped(map_view.extent.grown(_NARROWEST))
         view = View(ground.grid, extent, PICTURE_SIDE)
         pictures = [data_url(_outlined(view.fitted(date), shape, view), "jpeg") for date in view.read(pair, view.box)]
-        x, y = np.divide(map_view.to_picture @ (inside.x, inside.y), map_view.size)
-        found.append(Example(change, (x, y), view, pictures, box.clipped(extent) == box))
+        across, down = np.divide(map_view.to_picture @ (inside.x, inside.y), map_view.size)
+        found.append(Example(change, (across, down), view, pictures, box.clipped(extent) == box))
         report(Progress("Drawing the changes", len(found) / min(LARGEST, len(ground.changes))))
     return found
 

@@ -41,6 +41,7 @@ def render_page(
         unit=units.column,
         totals=ground.totals,
         count=len(ground.changes),
+        candidates=any(job.get("method") == "candidates" for job in ground.result.jobs),
         assumed=ground.result.covered is None,
         review=tables["review"].set_index("status"),
         overview=overview,
