@@ -10,7 +10,7 @@ def laid_over(place: Georeference, after: Georeference, name: str) -> Georeferen
     if place.plain and place.grid.shape == after.grid.shape:
         return after
     if place.plain or bool(place.grid.crs) != bool(after.grid.crs):
-        raise InputError(f"{name} is not georeferenced as the imagery is; give it a CRS or AFTER's size.")
+        raise InputError(f"{name} is not georeferenced as the imagery is; give it a CRS or the image's size.")
     return place
 
 

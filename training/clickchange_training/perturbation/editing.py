@@ -25,7 +25,7 @@ class Editor:
     """A picture's own values decide whether it is edited and how, so the same windows cost only once."""
 
     def __init__(self, name: str) -> None:
-        self._name, self._version = name, find_pipeline(name)
+        self._name, self.version = name, find_pipeline(name)
         self._pipeline: Any = None
         self._kept: dict[str, bool] = {}
 
@@ -49,7 +49,7 @@ class Editor:
         return result
 
     def _edit(self, photo: Tensor, digest: str) -> Tensor:
-        key = ("edit", FORMAT, self._version, photo.device.type, photo.shape, digest)
+        key = ("edit", FORMAT, self.version, photo.device.type, photo.shape, digest)
         if (arrays := cache.recall(key)) is None:
             arrays = {"edit": (255 * self._paint(photo, int(digest[4:12], 16))).round().byte().cpu().numpy()}
             cache.keep(key, arrays)

@@ -37,6 +37,10 @@ class Weather:
     surface: Surface | None = None
     editor: str | None = None
 
+    def __repr__(self) -> str:
+        """It goes into cache keys, so it changes with the surface's and the editor's files."""
+        return f"Weather{self.kinds, self.surface, self._editor and self._editor.version}"
+
     @cached_property
     def _editor(self) -> Editor | None:
         return Editor(self.editor) if self.editor else None

@@ -20,7 +20,7 @@ class SyntheticPair:
         self._plots, self._rng, self._valid = plots, rng, plot.window.valid
         self._donors = [(other, thing) for other in plots for thing in other.things]
         self._suns = rng.uniform(-LONGEST_SHADOW, LONGEST_SHADOW, (2, 2))
-        self._taken = np.logical_or.reduce([~self._valid, *plot.things])
+        self._taken = plot.taken.copy()
         self.dates = np.stack([plot.window.pixels] * 2)
         self.changes: list[Mask] = []
 

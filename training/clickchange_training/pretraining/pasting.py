@@ -57,10 +57,9 @@ def cover(picture: Pixels, area: Mask, plots: Sequence[Plot], rng: np.random.Gen
     offers = []
     for index in rng.integers(len(plots), size=TRIES):
         plot, offset = plots[index], tuple(rng.integers(len(area), size=2))
-        ground, valid = _tiled(plot.window.pixels, offset), _tiled(plot.window.valid, offset)
-        taken = sum(_tiled(thing, offset)[around].mean() for thing in plot.things) + 5 * (~valid[around]).mean()
+        ground, taken = _tiled(plot.window.pixels, offset), _tiled(plot.taken, offset)[around].mean()
         error = colour - ground[:, around].mean(1)
-        offers.append((np.abs(error).mean() + 2 * ground[:, around].std(1).mean() + taken, ground, error))
+        offers.append((np.abs(error).mean() + 2 * ground[:, around].std(1).mean() + 5 * taken, ground, error))
     _, ground, error = min(offers, key=lambda offer: offer[0])
     matched = ground + rng.uniform(0.4, 1) * error[:, None, None]
     picture += (matched - picture) * np.maximum(_feathered(grown(area, 2), rng.uniform(0.8, 2)), area)

@@ -25,10 +25,11 @@ BLOB_SIGMAS = (4, 7)
 
 @dataclass(frozen=True, eq=False)
 class Plot:
-    """A window, and masks of things in it that don't overlap."""
+    """A window, and masks of things in it that don't overlap. `taken` is nodata and every thing, the less sure too."""
 
     window: Window
     things: list[Mask]
+    taken: Mask
 
 
 def find_things(windows: Sequence[Window], count: int, device: torch.device, report: Report) -> list[Plot]:
@@ -41,7 +42,11 @@ def find_things(windows: Sequence[Window], count: int, device: torch.device, rep
     cache.trim()
     least = np.quantile([score for things in found for score, _ in things] or [0], 1 - SUREST_SHARE)
     return [
-        Plot(window, [mask for score, mask in things if score >= least])
+        Plot(
+            window,
+            [mask for score, mask in things if score >= least],
+            np.logical_or.reduce([~window.valid, *(mask for _, mask in things)]),
+        )
         for window, things in zip(promising, found, strict=True)
     ]
 
