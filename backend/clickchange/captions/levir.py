@@ -64,3 +64,5 @@ def open_pictures(pictures: Sequence[Pictures], settings: Settings, refusals: li
                 yield Example(pair, Box(0, 0, *pair.shape[::-1]), each.sentences)
         except InputError as error:
             refusals.append(f"{each.after}: {error}")
+    if len(refusals) == len(pictures):
+        raise InputError(refusals[0])

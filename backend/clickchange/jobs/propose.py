@@ -27,6 +27,7 @@ from clickchange_training.proposals.scoring import THRESHOLD, Scorer, Scores
 from clickchange_training.proposals.tuning import Tuning
 from clickchange_training.source import Box
 from clickchange_training.supervision import Shape
+from clickchange_training.weights import require_weights
 
 TILE = 896
 SAMPLED_WINDOWS = 56
@@ -38,6 +39,7 @@ def propose(inputs: Inputs, staging: Staging, report: Report) -> Summary:
     settings, pair = inputs.settings, inputs.pair
     if settings.scheduler:
         raise InputError("Candidates are found on this machine only; leave out --scheduler, or give a --model.")
+    require_weights()
     report(Progress("Surveying", 0, "preparing the network"))
     encoder = Encoder.load(settings.encoder) if settings.encoder else Encoder.pretrained()
     device, notes = choose_device(settings.device)

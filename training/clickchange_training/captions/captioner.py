@@ -43,7 +43,7 @@ class Captioner(nn.Module):
         self, source: PixelSource, boxes: Sequence[Box], device: torch.device, report: Report = silent
     ) -> list[str]:
         """A sentence for each box of native pixels. A small box is shown no closer than the training pictures were."""
-        guide, sentences = Guide(self.encoder.cpu(), QUALITY, device), []
+        guide, sentences = Guide(self.encoder, QUALITY, device), []
         for done, box in enumerate(boxes):
             report(Progress("Captioning", done / len(boxes), f"{done + 1:,} of {len(boxes):,}"))
             look = look_at(source, box, self.card.side_on(source), guide, device)
