@@ -58,7 +58,7 @@ def describe_windows(ground: Ground, side: int, setting: Setting, report: Report
             if share or hidden or len(pieces):
                 rows = ground.rows[owners]
                 areas = grid.areas(pieces) if len(pieces) else np.zeros(0)
-                gap = f"{percent(1 - share)} of the window was not observed." if 0 < share < 1 - 1e-6 else ""
+                gap = _gap(hidden, 1 - share - hidden) if share else ""
                 if len(pieces):
                     where = _where(box, pieces, setting)
                     told = _changes(areas, len(set(rows)), [facts[row] for row in rows], where, setting)
@@ -69,6 +69,11 @@ def describe_windows(ground: Ground, side: int, setting: Setting, report: Report
                 windows.append(Window(box, len(set(rows)), areas.sum(), share, f"{told} {gap}".strip(), gap))
         report(Progress("Describing", (y + 1 - cells.y) / cells.height))
     return windows
+
+
+def _gap(unseen: float, unexamined: float) -> str:
+    shares = {"observed": unseen, "examined": unexamined}
+    return " ".join(f"{percent(x)} of the window was not {how}." for how, x in shares.items() if x > 1e-6)
 
 
 def _cut(tree: shapely.STRtree, boxes: list[Box]) -> Iterator[tuple[NDArray[Any], NDArray[np.intp]]]:

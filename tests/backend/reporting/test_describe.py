@@ -81,9 +81,11 @@ def test_windows_leave_out_rejected_polygons_and_unseen_ground(result, pair, tmp
 
 
 def test_windows_that_were_not_examined_are_left_out(pair, tmp_path):
-    result = write_result(tmp_path / "r.gpkg", [], covered=[box(100, 100, 200, 200)])
+    result = write_result(tmp_path / "r.gpkg", [], covered=[box(100, 100, 200, 175)])
     clickchange.describe(result, **pair, window=100, output=tmp_path / "w.gpkg")
-    assert list(geopandas.read_file(tmp_path / "w.gpkg")["caption"]) == ["No change was found."]
+    assert list(geopandas.read_file(tmp_path / "w.gpkg")["caption"]) == [
+        "No change was found in the observed part. 25.0% of the window was not examined."
+    ]
 
 
 def test_a_shapefile_gets_whole_words_within_its_limit(tmp_path):
