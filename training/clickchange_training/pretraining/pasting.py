@@ -37,7 +37,7 @@ def centre_of(mask: Mask) -> NDArray[np.float64]:
 def carried(plot: Plot, thing: Mask, place: NDArray[np.float64], rng: np.random.Generator) -> tuple[Pixels, Mask]:
     """The window and the mask of a thing, turned and moved so that it stands at `place`."""
     centre = centre_of(thing)
-    matrix = cv2.getRotationMatrix2D(centre.tolist(), rng.uniform(0, 360), rng.uniform(0.9, 1.25))
+    matrix = np.asarray(cv2.getRotationMatrix2D(centre.tolist(), rng.uniform(0, 360), rng.uniform(0.9, 1.25)), float)
     matrix[:, 2] += place - centre
     mask = cv2.warpAffine(thing.astype(np.float32), matrix, thing.shape[::-1]) > 0.5
     return moved(plot.window.pixels, matrix), mask

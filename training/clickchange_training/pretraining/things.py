@@ -68,7 +68,8 @@ def _salience(window: Window) -> NDArray[np.float32]:
 
 
 def _outlined(window: Window, device: torch.device) -> list[tuple[float, Mask]]:
-    salience, questions = _salience(window), []
+    salience = _salience(window)
+    questions: list[Question] = []
     while len(questions) < PROMPTS and salience.max() > 0:
         row, column = map(int, np.unravel_index(salience.argmax(), salience.shape))
         cv2.circle(salience, (column, row), 2 * SMALLEST, 0, -1)
