@@ -37,7 +37,7 @@ class Spotlight:
         if speck or box.width() > view.width() or box.height() > view.height():
             sharp.combineExtentWith(box.scaled(1.2))
             canvas.setExtent(sharp)
-        elif not view.contains(box):
+        elif not view.scaled(0.9).contains(box):
             canvas.setCenter(box.center())
         else:
             return

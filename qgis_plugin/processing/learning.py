@@ -49,7 +49,8 @@ class TrainFromFolder(_Learning):
 
     def parameters(self) -> list[k.Parameter]:
         folder = k.folder("FOLDER", "Data set", "The folder that holds the images of both dates and their labels.")
-        return [folder, p.classes(), *p.learning(), k.file_out("Model")]
+        learning = [parameter for parameter in p.learning() if parameter.name() != "SURFACE"]  # that needs one place
+        return [folder, p.classes(), *learning, k.file_out("Model")]
 
 
 class TrainCaptioner(_Learning):
@@ -71,7 +72,7 @@ class Distill(_Learning):
     """Teaches an encoder, without labels, to ignore light and weather in your imagery.
 
     Run and Train do this themselves at the best quality; give them the saved encoder to spare that time. A cancelled
-    run goes on where it stopped.
+    run goes on from its last checkpoint.
     """
 
     verb, title = "distill", "Distill an encoder"
@@ -84,7 +85,7 @@ class Pretrain(_Learning):
     """Makes a starting model from imagery of single dates, without labels.
 
     Objects are removed, added and swapped to make synthetic changes. Give the result to Run or Train as the model to
-    start from. A cancelled run goes on where it stopped.
+    start from. A cancelled run goes on from its last checkpoint.
     """
 
     verb, title = "pretrain", "Pretrain a starting model"

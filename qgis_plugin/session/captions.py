@@ -26,11 +26,11 @@ _AHEAD = 50  # polygons described at a time
 
 
 def describing(pair: Pair) -> list[Input]:
-    """What `describe` needs besides the polygons. Without a CRS, only the images tell it a polygon's size and place."""
+    """What `describe` needs besides the polygons. A result on a map, of the whole scene, tells it enough."""
     captioner = pair.choices.captioner
     if pair.choices.captions == LEARNED:
         return [pair.input(), Chore(lambda: {"model": captioner})]
-    return [] if pair.crs.isValid() else [pair.input()]
+    return [] if pair.crs.isValid() and pair.run and not pair.run.area else [pair.input()]
 
 
 class Captions(QObject):

@@ -123,7 +123,7 @@ class Detection(QObject):
 
         if expected.quality == BEST:
             job.cancelled.connect(
-                lambda: self._notices.say("Stopped. Run it again unchanged, and it goes on from here.")
+                lambda: self._notices.say("Stopped. Run it again unchanged, and it goes on from its last checkpoint.")
             )
         expected.begin()
         self._activity.start(job, _TITLES[expected.kind], done, partial(remove_folder, folder), expected.seconds)
@@ -168,10 +168,10 @@ def _learning(pair: Pair, kind: str) -> dict[str, Any]:
     params = {
         "quality": choices.quality,
         "from_model": start,
+        "encoder": choices.encoder,
+        "surface": choices.surface if choices.quality == BEST else "",
         "steps": QgsSettings().value("clickchange/steps", 0, int),
     }
-    if choices.quality == BEST:
-        params |= {"encoder": choices.encoder, "surface": choices.surface}
     return {name: value for name, value in params.items() if value}
 
 

@@ -17,7 +17,7 @@ _TIMES = {
     (LEARN, BEST): (240.0, 6.0),
     (IMPROVE, BEST): (120.0, 6.0),
     (APPLY, BEST): (10.0, 6.0),
-    (SUGGEST, FAST): (30.0, 10.0),
+    (SUGGEST, FAST): (20.0, 1.5),
 }
 
 

@@ -56,11 +56,15 @@ class WorkLayers(QObject):
         for rank, (table, *_) in enumerate(_LAYERS):
             if table.name not in names:
                 continue
-            if (layer := self.layer(table)) is not None:
+            layer = self.layer(table)
+            if layer is None:
+                if self._work.has_rows(table):
+                    self._add(rank)
+            elif table is CANDIDATES and not self._work.has_rows(table):
+                _remove(layer)
+            else:
                 layer.reload()
                 layer.triggerRepaint()
-            elif self._work.has_rows(table):
-                self._add(rank)
         if CHANGES.name in names and (layer := self.layer(CHANGES)) is not None:
             with self._work.reading() as database:
                 styles.follow_transitions(layer, transitions(database))

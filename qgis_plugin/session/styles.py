@@ -96,7 +96,8 @@ def follow_transitions(layer: QgsVectorLayer, transitions: Iterable[Transition])
 
 def label_transitions(layer: QgsVectorLayer) -> None:
     text = QgsTextFormat()
-    text.setSize(8)
+    text.setSize(9)
+    text.setForcedBold(True)
     text.setColor(QColor("white"))
     text.buffer().setEnabled(True)
     text.buffer().setColor(tint("black", 190))
@@ -110,13 +111,11 @@ def label_transitions(layer: QgsVectorLayer) -> None:
 
 
 def candidates() -> QgsFeatureRenderer:
-    return QgsSingleSymbolRenderer(_fill("#7a4dff", 30, 0.5, outline_style="dash"))
+    return _dashed("#7a4dff", 35)
 
 
 def complete_areas() -> QgsFeatureRenderer:
-    symbol = _fill("#202020", 0, 0.8)
-    symbol.appendSymbolLayer(_fill(COMPLETE, 0, 0.4, outline_style="dash").takeSymbolLayer(0))
-    return QgsSingleSymbolRenderer(symbol)
+    return _dashed("#202020", 0)
 
 
 def not_observed() -> QgsFeatureRenderer:
@@ -140,9 +139,15 @@ def _fill(colour: str, alpha: int, width: float, **more: str) -> QgsFillSymbol:
     return symbol
 
 
+def _dashed(casing: str, alpha: int) -> QgsFeatureRenderer:
+    symbol = _fill(casing, alpha, 0.8)
+    symbol.appendSymbolLayer(_fill("white", 0, 0.4, outline_style="dash").takeSymbolLayer(0))
+    return QgsSingleSymbolRenderer(symbol)
+
+
 def _by_status(colour: str) -> QgsFillSymbol:
     """A fill of this colour, with the outline that the polygon's status has without classes."""
-    symbol = _fill(colour, 130, 0.4)
+    symbol = _fill(colour, 110, 0.4)
     strokes = " ".join(f"WHEN status = '{status}' THEN '{stroke}'" for status, stroke in STATUS_COLOURS.items())
     for name, expression in (
         ("StrokeColor", f"CASE {strokes} END"),

@@ -31,10 +31,10 @@ class ClassPicker(QWidget):
         self.setLayout(row(self.boxes[0], label("→"), self.boxes[1], self.editor))
 
     def present(self, names: list[str], transition: Transition) -> None:
-        for box, name, word in zip(self.boxes, transition, ("From…", "To…")):
+        for box, name, word in zip(self.boxes, transition, ("From", "To")):
             if names != self._names:
                 box.clear()
-                for text, value in ((f"{word} (no class)", None), *zip(names, names), ("New class…", _NEW)):
+                for text, value in ((f"{word} (none)", None), *zip(names, names), ("New class…", _NEW)):
                     box.addItem(text, value)
             box.setCurrentIndex(names.index(name) + 1 if name in names else 0)
         self._names, self._shown = names, transition

@@ -52,6 +52,7 @@ class ClickPage(Page):
         tip = "Go through likely changes, found without any clicks. Each one that you accept is a click."
         self.suggest = button("Suggest changes", partial(bench.run, SUGGEST), tip)
         self.naming = toggle("From and to", self._show_tool, "Say what each change was before, and what it is now")
+        self.modes[RELABEL].hide()
         self.classes = ClassPicker(bench)
         self.classes.chosen.connect(self._choose_classes)
         self.outlining = QCheckBox("Show the outline under the cursor")

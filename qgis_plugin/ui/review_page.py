@@ -45,6 +45,8 @@ class ReviewPage(Page):
         self.find = button("Find changes", partial(bench.run, LEARN), "Learn from your clicks", "primary")
         self.improve = button("Improve", partial(bench.run, IMPROVE), IMPROVE_TIP, "primary")
         self.report = button("Report…", self.report_asked.emit, "Write the report, with the accuracy", "primary")
+        for widget in (self.find, self.report):  # three buttons at once would widen the dock
+            widget.hide()
         stepper = row(self.back, self.position, self.forward)
         stepper.setStretch(1, 1)
         self.arrange(

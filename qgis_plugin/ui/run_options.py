@@ -19,8 +19,8 @@ _FILES = (
         "encoder",
         "Encoder",
         NETWORK_FILES,
-        "Distilled for each run",
-        "An encoder from Distill, for Best and suggestions",
+        "The default",
+        "One from Distill; without it, Best distils its own",
     ),
     ("surface", "Surface", "", "Estimated heights", "A raster of heights in metres, from which Best casts shadows"),
 )

@@ -57,7 +57,8 @@ def index(folder, monkeypatch, backend_python):
     index = Index([wheel("uv", uv, Machine.detect().uv_tag), *packages])
     (folder / "uv.txt").write_text(index.pin("uv"))
     (folder / "requirements.txt").write_text(index.pin("library"))
-    (folder / "cluster.txt").write_text(index.pin("distributed"))
+    for extra in ("cluster", "editing"):  # extras may share a library
+        (folder / f"{extra}.txt").write_text(index.pin("distributed"))
     (folder / "torch.txt").write_text("torch==1.0\n")
     relay = f"import os; python = {str(backend_python)!r}; os.execv(python, [python, '-m', 'clickchange.worker'])"
     name, content = wheel("clickchange", {"clickchange/worker.py": relay})

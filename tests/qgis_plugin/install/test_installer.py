@@ -51,6 +51,7 @@ def test_a_failed_reinstallation_keeps_the_backend_and_a_good_one_replaces_it(in
     press(panel)
     first = backend_python()
     panel.form.cluster.click()
+    panel.form.editing.click()
     file = index.file("distributed")
     good, index.wheels[file] = index.wheels[file], index.wheels[file] + b"\0"
     assert "not the file that was pinned" in press(panel), steps.log_file().read_text()

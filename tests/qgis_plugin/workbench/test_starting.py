@@ -1,10 +1,11 @@
 """Suggested changes, and the choice of quality."""
 
+from dataclasses import asdict
+
 import pytest
 from clickchange_qgis.backend.channel import Channel
-from clickchange_qgis.session.models import quality_of
+from clickchange_qgis.session.choices import Run
 from clickchange_qgis.work.schema import CANDIDATES, CHANGES, OUTLINES
-from qgis.core import QgsSettings
 from qgis.PyQt.QtCore import Qt
 
 
@@ -39,27 +40,36 @@ def test_suggestions_become_clicks_and_never_a_result(analyst, images):
     assert not pair.work.rows(CHANGES) and not dock.tabs.isTabEnabled(dock.pages.index(dock.export))
 
 
-def test_best_is_offered_with_its_time_and_the_other_quality_starts_afresh(analyst, images, houses, requests):
-    QgsSettings().setValue("clickchange/steps", 2)
+def test_improve_continues_only_from_a_model_of_the_chosen_quality(analyst, images, houses, requests):
     panel = analyst.dock.clicks.run
     analyst.open(*images)
     analyst.click(houses[0])
-    analyst.select(panel.quality, "Best")
-    assert panel.quality.currentText().endswith(" min") and " min " in panel.outlook.text()
-    analyst.press(panel.find)
-    analyst.wait_idle()
-    model = analyst.pair.work.folder / analyst.pair.run.model
-    assert quality_of(model) == "best"
-
-    analyst.turn_to(analyst.dock.clicks)
+    pair = analyst.pair
+    pair.work.record(run=asdict(Run("model", "best", "probability", "", 0.5, 0, 0, [])))
+    pair.refresh([])
     analyst.press(panel.more)
     for name, widget in panel.options.files.items():
-        widget.setFilePath(f"/my/{name}")
-    for quality in ("Best", "Fast"):
+        widget.setFilePath(name)
+    for quality, unit, expected in (
+        ("Best", " min", ["best", pair.work.folder / "model", "encoder", "surface"]),
+        ("Fast", " s", ["fast", "starting_model", "encoder", None]),
+    ):
         analyst.select(panel.quality, quality)
+        assert panel.quality.currentText().endswith(unit)
         requests.clear()
         analyst.press(panel.improve)
         (asked,) = analyst.wait(lambda: requests)
         analyst.press(analyst.dock.progress.cancel)
-        expected = [model, "/my/encoder", "/my/surface"] if quality == "Best" else ["/my/starting_model", None, None]
-        assert [asked.get(name) for name in ("from_model", "encoder", "surface")] == expected
+        assert [asked.get(name) for name in ("quality", "from_model", "encoder", "surface")] == expected
+
+
+def test_a_saved_model_sets_the_quality(analyst, images, folder, reply, in_backend):
+    card = "Card(('red',), (0, 0, 0), 1, 1, 0.5, 1, architecture=ARCHITECTURES['best'], backbone='vit')"
+    in_backend(
+        f"import sys; from clickchange_training.model import *; Model({card}, {{}}).save(sys.argv[1])", folder / "m"
+    )
+    analyst.open(*images)
+    reply("getOpenFileName", folder / "m", images[0])
+    for quality in ("Best", "Fast"):
+        analyst.select(analyst.dock.clicks.run.model, "Use a saved model")
+        assert analyst.dock.clicks.run.quality.currentText() == quality
