@@ -21,7 +21,7 @@ from .geometry import polygon_parts, reproject
 from .geopackage import Row, Table
 from .history import Edit
 from .marks import Mark, add_mark
-from .schema import CHANGES, CLICKS, COMPLETE_AREAS, IS_REVIEWED, OUTLINES, REJECTED
+from .schema import CHANGES, CHECKS, CLICKS, COMPLETE_AREAS, IS_REVIEWED, OUTLINES, REJECTED
 from .store import Work
 
 _YES, _NO = ("", "1", "1.0", "true", "t", "yes", "y"), ("0", "0.0", "false", "f", "no", "n")
@@ -45,6 +45,8 @@ class MarkSource:
         self._name, self._crs, self._fields = layer.name(), layer.crs(), layer.fields()
         if not layer.isValid() or layer.geometryType() not in (Qgis.GeometryType.Point, Qgis.GeometryType.Polygon):
             raise InputError(f"“{self._name}” has no points or polygons; choose a layer that has.")
+        if self._fields.lookupField(CHECKS.name) >= 0:
+            raise InputError(f"“{self._name}” is an accuracy sample, which must teach no model; choose another layer.")
         self._features, self._request = QgsVectorLayerFeatureSource(layer), QgsFeatureRequest()
         if layer.selectedFeatureCount():
             self._request.setFilterFids(layer.selectedFeatureIds())

@@ -119,3 +119,8 @@ def test_polygons_are_imported_as_outlines(work, box):
 def test_an_unclear_change_value_is_named(work, point, box):
     with pytest.raises(InputError, match="“maybe”"):
         read_marks(memory_layer("Point", work, [(point(1, 1), "maybe")]), work.crs, box(0, 0))
+
+
+def test_an_accuracy_sample_is_not_imported_as_clicks():
+    with pytest.raises(InputError, match="accuracy sample"):
+        MarkSource(QgsVectorLayer("Point?field=spotcheck:integer&field=answer:integer", "sample", "memory"))
