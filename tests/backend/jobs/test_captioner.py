@@ -3,8 +3,10 @@
 import json
 
 import cv2
+import geopandas
 import numpy as np
 import pytest
+import shapely
 import torch
 from training.drawn import ground
 
@@ -58,6 +60,7 @@ def scene(tmp_path_factory):
     return write_scene(tmp_path_factory.mktemp("scene"), 0)
 
 
+@pytest.mark.filterwarnings("ignore:.crs. was not provided")
 def test_a_scene_teaches_sentences_that_hold_on_another(scene, encoder, tmp_path):
     captions, model = tmp_path / "captions.jsonl", tmp_path / "captioner.safetensors"
     captions.write_text("\r\n".join(map(line, BOXES, scene[1])) + "\r\n\r\n", encoding="utf-8-sig")
@@ -66,6 +69,10 @@ def test_a_scene_teaches_sentences_that_hold_on_another(scene, encoder, tmp_path
     assert described(model, files, BOXES) == sentences
     roof = BOXES[sentences.index(KINDS[1][0])]
     assert described(model, files, [roof.grown(-12), Box(roof.x + 4, roof.y + 20, 8, 24)]) == [KINDS[1][0], KINDS[0][0]]
+    result, windows = tmp_path / "changes.gpkg", tmp_path / "windows.gpkg"
+    geopandas.GeoSeries([shapely.box(10, -30, 30, -10)]).to_file(result, layer="changes")
+    clickchange.describe(result, before=files[0], after=files[1], model=model, window=SIDE, output=windows)
+    assert sorted(geopandas.read_file(windows).caption) == sorted(sentences)
     with pytest.raises(InputError, match="is a ClickChange encoder"):
         described(encoder, files, BOXES)
 

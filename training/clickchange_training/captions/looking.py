@@ -23,7 +23,7 @@ class Look:
 
     def condensed(self, condenser: Condenser) -> Tensor:
         """The earlier date's features, the later date's, and a last plane with the cosine distance between them."""
-        distance = 1 - functional.cosine_similarity(*self.features.float(), dim=0)
+        distance = 1 - functional.cosine_similarity(self.features[0].float(), self.features[1].float(), dim=0)
         return torch.cat([*condenser(self.features), distance[None]]).half()
 
 

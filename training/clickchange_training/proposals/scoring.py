@@ -81,7 +81,7 @@ class Scorer:
         columns, rows = range(near.x // side, -(-near.right // side)), range(near.y // side, -(-near.bottom // side))
         patches = np.block([[self._distances((column, row)) for column in columns] for row in rows])
         covered = Box(columns[0] * side, rows[0] * side, len(columns) * side, len(rows) * side)
-        return cv2.resize(patches, (covered.width, covered.height))[box.within(covered)]
+        return _resized(patches, (covered.height, covered.width))[box.within(covered)]
 
     def _fit(self, cells: list[Cell], report: Report) -> None:
         looks = []
@@ -91,15 +91,14 @@ class Scorer:
             differences = feature_differences(self._encoder, patch, self.source.rgb, self._device)
             looks.append((differences, spectral_distance(patch), patch.valid))
         differences, spectral, valid = map(np.concatenate, zip(*looks, strict=True))  # one tall picture
-        by_patch = differences.shape[1::-1]
-        seen = cv2.resize(valid.astype(np.float32), by_patch, interpolation=cv2.INTER_AREA)
-        seen = seen >= seen.max() / 2
-        coarse = cv2.resize(spectral, by_patch, interpolation=cv2.INTER_AREA)
+        observed = _resized(valid.astype(np.float32), differences.shape)
+        seen = observed >= observed.max() / 2
+        coarse = _resized(spectral, differences.shape)
         strength = _blend(cosine_distance(differences), coarse, self.tuning.spectral)
         self._typical = Typical.fit(differences[seen], strength[seen])
         distances = self._typical.distance(differences)
         self._sampled = dict(zip(cells, np.split(distances, len(cells)), strict=True))
-        scores = _blend(cv2.resize(distances, valid.shape[::-1]), spectral, self.tuning.spectral)[valid]
+        scores = _blend(_resized(distances, valid.shape), spectral, self.tuning.spectral)[valid]
         self._cut = max(_otsu(scores**self.tuning.power) ** (1 / self.tuning.power), LEAST_CUT)
         report(Progress("Surveying", 1))
 
@@ -113,6 +112,11 @@ class Scorer:
         if not patch.valid.any():
             return np.zeros((PATCHES, PATCHES), np.float32)
         return self._typical.distance(feature_differences(self._encoder, patch, self.source.rgb, self._device))
+
+
+def _resized(values: Floats, shape: tuple[int, ...]) -> Floats:
+    how = cv2.INTER_AREA if shape[0] < len(values) else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(values, (shape[1], shape[0]), interpolation=how), np.float32)
 
 
 def _blend(features: Floats, spectral: Floats, share: float) -> Floats:
