@@ -7,7 +7,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 TOP = "clickchange_qgis"
-SHIPPED_SUFFIXES = {".py", ".typed", ".txt", ".svg", ".qml"}
+SHIPPED_SUFFIXES = {".py", ".typed", ".txt", ".svg", ".qml", ".jinja", ".css"}
 
 
 def contents() -> Iterator[tuple[Path, str]]:

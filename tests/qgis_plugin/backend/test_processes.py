@@ -106,16 +106,19 @@ def test_a_job_takes_over_the_spare_process(worker, outcome):
     job.cancel()
 
 
-@pytest.mark.parametrize(("verb", "expected"), [("run", True), ("detect", True), ("train", False)])
-def test_the_scheduler_setting_reaches_jobs_that_detect(verb, expected, monkeypatch, wait_until):
+@pytest.mark.parametrize(
+    ("verb", "params", "expected"),
+    [("run", {}, True), ("detect", {"model": "m"}, True), ("detect", {}, False), ("train", {}, False)],
+)
+def test_the_scheduler_setting_reaches_jobs_that_apply_a_model(verb, params, expected, monkeypatch, wait_until):
     QgsSettings().setValue("clickchange/scheduler", "tcp://127.0.0.1:1")
     sent, call = {}, channel.Call()
     monkeypatch.setattr(channel.Channel, "call", lambda _, method, params: sent.update({method: params}) or call)
-    job = Job(verb, {})
+    job = Job(verb, params)
     job.start()
     wait_until(lambda: verb in sent)
     job.cancel()
-    assert sent[verb] == ({"scheduler": "tcp://127.0.0.1:1"} if expected else {})
+    assert sent[verb] == params | ({"scheduler": "tcp://127.0.0.1:1"} if expected else {})
 
 
 def test_a_backend_of_another_version_is_refused(monkeypatch, worker, outcome):
