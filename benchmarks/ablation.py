@@ -15,7 +15,6 @@ from pathlib import Path
 import cv2
 import geopandas
 import numpy as np
-import rasterio
 import torch
 from rasterio.windows import Window
 from scenes import Scene
@@ -63,14 +62,8 @@ def f1(found, truth):
 
 def crop(scene, window, folder):
     """The pair and the truth of a window."""
-    folder.mkdir()
-    for path in scene.pair:
-        with rasterio.open(path) as raster:
-            profile = {"crs": raster.crs, "transform": raster.window_transform(window), "count": 3, "dtype": "uint8"}
-            with rasterio.open(folder / path.name, "w", "GTiff", window.width, window.height, **profile) as copy:
-                copy.write(raster.read(window=window))
-    pair = open_pair(Settings(before=folder / "before.tif", after=folder / "after.tif"))
-    return pair, scene.truth[window.toslices()].astype(np.float32)
+    part = scene.crop(window, folder)
+    return open_pair(Settings(before=part.pair[0], after=part.pair[1])), part.truth.astype(np.float32)
 
 
 def parts(scenes, folder):
@@ -95,7 +88,9 @@ def parts(scenes, folder):
 
         patch = test_pair.read(Box(0, 0, *[8 * int(np.ceil(side / scale / 8))] * 2), scale)
         with torch.no_grad():
-            logits = trained.detector.eval()(torch.from_numpy(np.stack([patch.before, patch.after])))[0].numpy()
+            logits = trained.detector.eval()(torch.from_numpy(np.stack([patch.before, patch.after])))["change"][
+                0
+            ].numpy()
         found = cv2.resize(np.tanh(separated(logits, trained.kind.separation) / 2), None, fx=scale, fy=scale)
         print(f"{name}: test F1 {f1(found[:side, :side] > 0, test_truth):.1f}; label F1 / MAE", stages, flush=True)
 

@@ -7,6 +7,7 @@ Results are kept in DIR and reused, so empty it after changing the product.
 
 import argparse
 import json
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -50,7 +51,7 @@ def random_places(scene, folder, rng):
 USERS = {"errors": largest_errors, "suggestions": suggestions, "random": random_places}
 
 
-def attempt(scene, folder, clicks, earlier=None):
+def attempt(scene, folder, clicks, earlier=None, *, quality):
     """Run on the clicks that `clicks()` gives, unless that was done before."""
     record, points = folder / "scores.json", folder / "clicks.gpkg"
     if not record.exists():
@@ -63,6 +64,7 @@ def attempt(scene, folder, clicks, earlier=None):
             save_model=folder / "model.safetensors",
             suggestions=folder / "suggestions.gpkg",
             from_model=earlier and earlier / "model.safetensors",
+            quality=quality,
             overwrite=True,
         )
         scores = scene.score(folder / "changes.gpkg", points) | {"confidence_auc": confidence_auc(scene, folder)}
@@ -91,7 +93,7 @@ def colour_difference(scene):
     return 200 * (found & scene.truth).sum() / (found.sum() + scene.truth.sum())
 
 
-def trials(scene, name, work, users, poor):
+def trials(scene, name, work, users, poor, attempt):
     def read(path):
         return geopandas.read_file(path).to_crs(scene.grid.crs)
 
@@ -123,13 +125,14 @@ def main():
     parser.add_argument("--clicks", nargs="+", default=["20-1", "20-2", "20-3"])
     parser.add_argument("--users", nargs="*", default=["errors"], choices=list(USERS))
     parser.add_argument("--poor", nargs="*", default=[], choices=["wrong", "1", "3"], help="two wrong, or few, clicks")
+    parser.add_argument("--quality", default="fast", help="give each quality a --work of its own")
     options = parser.parse_args()
-    rows = []
+    rows, run = [], partial(attempt, quality=options.quality)
     for name in options.scenes:
         scene = Scene(options.folder / name)
         rows.append({"scene": name, "trial": "colour difference", "f1": colour_difference(scene)})
         for clicks in options.clicks:
-            found = trials(scene, clicks, options.work / name / clicks, options.users, options.poor)
+            found = trials(scene, clicks, options.work / name / clicks, options.users, options.poor, run)
             rows += [{"scene": name, "trial": trial, **scores} for trial, scores in found]
     table = pd.DataFrame(rows)
     means = [(measure, "mean") for measure in ("f1_unclicked", "object_f1", "confidence_auc", "seconds")]

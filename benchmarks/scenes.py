@@ -13,6 +13,7 @@ import geopandas
 import numpy as np
 import rasterio
 from rasterio.features import rasterize
+from rasterio.windows import Window
 
 
 @cache
@@ -23,6 +24,7 @@ def _scorer(scenes: Path):
 @dataclass(frozen=True)
 class Scene:
     folder: Path
+    cut_from: Path | None = None  # the folder of the scene that this is a crop of
 
     @property
     def pair(self) -> tuple[Path, Path]:
@@ -42,7 +44,22 @@ class Scene:
         return self.folder / f"clicks-{name}.geojson"
 
     def score(self, result: Path, clicks: Path | None = None) -> dict[str, float]:
-        return _scorer(self.folder.resolve().parent)(self.folder, result, clicks)
+        return _scorer((self.cut_from or self.folder).resolve().parent)(self.folder, result, clicks)
+
+    def crop(self, window: Window, folder: Path) -> "Scene":
+        """The rasters of a window as a scene, written to `folder` unless they are there."""
+        folder.mkdir(parents=True, exist_ok=True)
+        for path in (*self.pair, self.folder / "truth.tif"):
+            if not (folder / path.name).exists():
+                with rasterio.open(path) as raster:
+                    place = {
+                        "transform": raster.window_transform(window),
+                        "width": window.width,
+                        "height": window.height,
+                    }
+                    with rasterio.open(folder / path.name, "w", **raster.meta | place) as copy:
+                        copy.write(raster.read(window=window))
+        return Scene(folder, self.folder)
 
     def burn(self, polygons: geopandas.GeoDataFrame) -> np.ndarray:
         """Each polygon's number, from 1, on the truth's grid."""

@@ -99,7 +99,7 @@ def train(
     objects = find_objects(source, supervision.clicks, device, report, ranking=recipe.ranking if recipe else True)
     changes = [found for found in objects if found.click.change]
     kind = kind_of(source, changes, earlier_scale if experienced else method.scale)
-    sample = draw_sample(source, supervision, objects, kind.scale, seed, device)
+    sample = draw_sample(source, supervision, objects, kind, seed, device)
     best, classes = method.quality == "best", clicked_transitions(supervision.clicks)[0]
 
     @cache

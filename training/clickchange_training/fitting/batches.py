@@ -16,7 +16,7 @@ from clickchange_training.guide import STRIDE
 from clickchange_training.head import CLASS_STRIDE
 
 CELL = 4  # crops are centred with this precision
-WEATHERED = 0.35  # the share of the crops that are under weather, if there is any
+WEATHERED = 0.25  # the share of the crops that are under weather, if there is any
 
 
 class Crops(NamedTuple):

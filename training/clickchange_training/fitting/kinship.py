@@ -18,7 +18,7 @@ SHRINKAGE = 1.5
 CUT = 0.62  # of the score that a clicked thing gets from the other clicks
 STRAY = 0.3  # likewise
 STEEPNESS = 8
-BLUR = 0.27  # of a patch: how much wider than a thing its kin area is
+SHARP, BLUR = 6, 0.47  # a thing's kin area is wider than it by BLUR of each pixel by which a patch exceeds SHARP
 FEW_CLICKS = 8
 
 
@@ -62,7 +62,7 @@ def kinship(sample: Sample, kind: Kind, guided: Tensor) -> Kinship:
     scores = (places @ (inverse @ centre)).view(-1, 1, side, side) / level.clamp(min=1e-3)
     logits = STEEPNESS * (functional.interpolate(scores, TILE, mode="bilinear")[:, 0] - CUT)
     share = float((surveyed * (logits > 0)).sum() / surveyed.sum())
-    share /= (1 + BLUR * TILE / side / kind.typical) ** 2
+    share /= (1 + BLUR * (TILE / side - SHARP) / kind.typical) ** 2
     strays = torch.isin(sample.owner, owners[stray]) & (sample.nearness > 0) & (sample.nearness < 1)  # not a drawn one
     return Kinship(logits, share, max(1 - trust, 0), strays)
 

@@ -7,9 +7,11 @@ from math import ceil
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 from torch import Tensor
 
 from clickchange_training import shapes
+from clickchange_training.fitting.kind import Kind
 from clickchange_training.guide import CELL
 from clickchange_training.labels.objects import Clicked
 from clickchange_training.source import Box, Patch, PixelSource
@@ -21,6 +23,8 @@ UNKNOWN = -1  # class
 SCATTERED_TILES = 176
 CLICKED_TILES = 320
 CALIBRATION_TILES = 24
+MANY_CLICKS = (60, 150)
+REACH = 3 * TILE  # how far from its click a stretch of changed ground may run
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +35,7 @@ class Sample:
     first_scattered: int
     pixels: Tensor  # N x 2 x bands x TILE x TILE
     valid: Tensor
-    complete: Tensor  # every change here has been clicked
+    complete: Tensor  # 1 where every change has been clicked; 0.5 if clicked ground may reach there
     changed: Tensor  # the soft masks of clicked changes
     rejected: Tensor  # the soft masks of what is not a change
     nearness: Tensor  # in a mask, from 1 at the click, where it is surest, towards 0; 1 all over a drawn outline
@@ -60,12 +64,13 @@ def draw_sample(
     source: PixelSource,
     supervision: Supervision,
     objects: Sequence[Clicked],
-    scale: float,
+    kind: Kind,
     seed: int,
     device: torch.device,
 ) -> Sample:
     """More clicks keep the earlier tiles, whose features are cached."""
     boxes: list[Box] = []
+    scale = kind.scale
     # Rejections first: among thousands of accepted polygons, a few of them must not be crowded out.
     clicks = [found.click for found in objects]
     if len(clicks) > CLICKED_TILES:
@@ -80,16 +85,34 @@ def draw_sample(
     tiles += scatter(source, scale, np.random.default_rng(seed))
 
     extents = np.array([(e.x, e.y, e.right, e.bottom) for e in (shapes.bounds(o.extent, scale) for o in objects)])
+    loose = _loose(supervision) / scale if kind.shaped <= 0.5 else np.empty((0, 2))
     maps = []
     for box, patch in tiles:
         touching = (extents[:, :2] < (box.right, box.bottom)).all(1) & (extents[:, 2:] > (box.x, box.y)).all(1)
         masks = _masks({index: objects[index] for index in map(int, np.flatnonzero(touching))}, box, scale)
-        maps.append([patch.valid, _complete(supervision, box, scale), *masks])
+        in_reach = (np.abs(loose - (box.x + TILE / 2, box.y + TILE / 2)) < REACH).all(1).any()
+        maps.append([patch.valid, _complete(supervision, box, scale) * (0.5 if in_reach else 1), *masks])
     pixels = np.array([(patch.before, patch.after) for _, patch in tiles])
     layers = [torch.from_numpy(array).to(device) for array in (pixels, *np.array(maps, np.float32).swapaxes(0, 1))]
-    *_, changed, _, _, _, owner = layers
+    *_, changed, _, _, emphasis, owner = layers
+    if kind.shaped <= 0.5:
+        emphasis *= torch.tensor(_stood_for(objects), dtype=torch.float32, device=device)[owner.long()]
     classes = _classes(supervision).to(device)[owner.long()].movedim(3, 1).where(changed[:, None] > 0.5, UNKNOWN)
     return Sample([box for box, _ in tiles], first_scattered, *layers, classes)
+
+
+def _stood_for(objects: Sequence[Clicked]) -> NDArray[np.float64]:
+    """How much ground each click stands for. Among very many, most mark scraps, and a lone one marks a wide stretch."""
+    weights = np.ones(len(objects))
+    bare = [index for index, found in enumerate(objects) if found.click.change and found.click.outline is None]
+    if say := np.interp(len(bare), MANY_CLICKS, (0, 1)):
+        places, sizes = np.hsplit(
+            np.array([(objects[i].click.x, objects[i].click.y, objects[i].size) for i in bare]), [2]
+        )
+        apart = KDTree(places).query(places, 3)[0][:, 2] + 1
+        ground = ((apart / np.median(apart)).clip(0.3, 3.5) ** 4 * sizes[:, 0].clip(6) ** 0.85) ** say
+        weights[bare] = ground / ground.mean()
+    return weights
 
 
 def _classes(supervision: Supervision) -> Tensor:
@@ -122,6 +145,15 @@ def _masks(objects: dict[int, Clicked], box: Box, scale: float) -> NDArray[np.fl
     for index, found in objects.items():
         (rejected if found.click.change else changed)[(owner == index) & (nearness > 0)] = 0
     return masks
+
+
+def _loose(supervision: Supervision) -> NDArray[np.float64]:
+    """The changes in complete areas whose extent the user has not given. SAM2 outlines only part of a flood."""
+    places = np.array([(c.x, c.y) for c in supervision.clicks if c.change and c.outline is None]).reshape(-1, 2)
+    inside = np.full(len(places), supervision.complete)
+    for area in supervision.complete_areas:
+        inside |= shapes.contains(area, places)
+    return places[inside]
 
 
 def _complete(supervision: Supervision, box: Box, scale: float) -> NDArray[np.bool_]:

@@ -43,7 +43,7 @@ class Targets:
         self._sample, self._kind, self._share, self._kin, self._continued = sample, kind, share, kin, continued
         self._scattered = sample.scattered > 0
         self.hint = 2 * (scores - _cut(scores, self._scattered, share))
-        complete = sample.complete > 0
+        complete = (sample.complete == 1) | ((sample.complete > 0) & (self.hint < -2) & (sample.changed < 0.3))
         self.heeded = (sample.valid > 0) & ~_grown(kin.strays, 3) if kin else sample.valid > 0
         # SAM2 is right about things. On ground, it is believed near the click, and where the probe agrees.
         believed = (sample.nearness > 0.25) | (kind.shaped > 0.5) | complete
