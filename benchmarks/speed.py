@@ -19,6 +19,7 @@ from dataclasses import replace
 from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import shapely
 from speed_callers import CALLERS, PROGRAM, Timing, Worker, baseline, through_cli, timed
@@ -34,6 +35,8 @@ TARGETS = {
     "help": "≤ 0.5 s",
     "bad-input": "≤ 2 s",
     "run-small-*": "≤ 60 s",
+    "best-small-*": "≤ 1,200 s",
+    "distill-*": "≤ 300 s",
     "run-large-*": "≤ 120 s",
     "detect-large-*": "≥ 10 Mpx/s, ≥ 6 times the baseline",
     **{f"detect-{form}-cli": "≤ 2 GB" for form in HUGE_FORMS},
@@ -43,22 +46,46 @@ TARGETS = {
     "preview: later outlines": "≤ 0.08 s",
 }
 
+Fields = dict[str, Any]
 Row = Callable[[Inputs, Path], Timing | dict[str, Timing]]  # gets an empty scratch folder
 
 
-def verb_row(verb: str, choose: Callable[[Inputs], Scene], caller: str, inputs: Inputs, scratch: Path) -> Timing:
-    scene = choose(inputs)
-    fields = {"output": scratch / ("model.safetensors" if verb == "train" else "changes.gpkg")}
-    if verb in ("run", "label", "train"):
-        fields |= {**scene.pair, "points": scene.points}
-    elif verb == "detect":
-        fields |= {**scene.pair, "model": inputs.first_run()["model"]}
-    elif verb == "trace":
-        fields["probability"] = _detected(scene, inputs)["probability"]
-    else:
-        fields = {"result": _detected(scene, inputs)["output"], "truth": scene.truth}
+def _learning(scene: Scene, inputs: Inputs) -> Fields:
+    return {**scene.pair, "points": scene.points}
+
+
+def _reading(scene: Scene, inputs: Inputs) -> Fields:
+    return {**scene.pair, "result": _detected(scene, inputs)["output"]}
+
+
+def _unlabelled(scene: Scene, inputs: Inputs) -> Fields:
+    return {"rasters": [scene.after]}
+
+
+# By name: the verb, its output, and its other fields.
+JOBS: dict[str, tuple[str, str | None, Callable[[Scene, Inputs], Fields]]] = {
+    "run": ("run", "changes.gpkg", _learning),
+    "best": ("run", "changes.gpkg", lambda *given: _learning(*given) | {"quality": "best"}),
+    "label": ("label", "outlines.gpkg", _learning),
+    "train": ("train", "model.safetensors", _learning),
+    "detect": ("detect", "changes.gpkg", lambda scene, inputs: scene.pair | {"model": inputs.first_run()["model"]}),
+    "candidates": ("detect", "candidates.gpkg", lambda scene, inputs: scene.pair),
+    "trace": ("trace", "changes.gpkg", lambda *given: {"probability": _detected(*given)["probability"]}),
+    "evaluate": ("evaluate", None, lambda *given: {"result": _detected(*given)["output"], "truth": given[0].truth}),
+    "describe": ("describe", "described.gpkg", _reading),
+    "spotcheck": ("spotcheck", "sample.gpkg", _reading),
+    "report": ("report", "report.html", _reading),
+    "distill": ("distill", "encoder.safetensors", _unlabelled),
+    "pretrain": ("pretrain", "model.safetensors", _unlabelled),
+}
+BOUNDED = ("label", "train", "spotcheck", "distill", "pretrain")  # their cost does not follow the raster
+
+
+def job_row(job: str, choose: Callable[[Inputs], Scene], caller: str, inputs: Inputs, scratch: Path) -> Timing:
+    (verb, output, given), scene = JOBS[job], choose(inputs)
+    fields = given(scene, inputs) | ({"output": scratch / output} if output else {})
     timing = CALLERS[caller](verb, fields, scratch / "cache")
-    return timing if verb in ("label", "train") else replace(timing, megapixels=scene.megapixels)
+    return timing if job in BOUNDED else replace(timing, megapixels=scene.megapixels)
 
 
 def _detected(scene: Scene, inputs: Inputs) -> dict[str, Path]:
@@ -128,13 +155,14 @@ ROWS: dict[str, Row] = {
     "current-view": partial(correction, True),
     **{f"{verb}-{caller}": partial(town_row, verb, caller) for verb in ("sample", "demo") for caller in CALLERS},
     **{
-        f"{verb}-{size}-{caller}": partial(verb_row, verb, choose, caller)
-        for verb in ("run", "label", "train", "detect", "trace", "evaluate")
+        f"{job}-{size}-{caller}": partial(job_row, job, choose, caller)
+        for job in JOBS
         for size, choose in SIZES.items()
+        if size == "small" or job not in ("best", "candidates")  # large ones would take hours on a CPU
         for caller in CALLERS
     },
     **{
-        f"detect-{form}-cli": partial(verb_row, "detect", partial(make, copies=HUGE), "cli")
+        f"detect-{form}-cli": partial(job_row, "detect", partial(make, copies=HUGE), "cli")
         for form, make in HUGE_FORMS.items()
     },
 }

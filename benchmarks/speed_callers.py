@@ -17,7 +17,8 @@ from clickchange.verbs import VERBS
 PROGRAM = [sys.executable, "-m", "clickchange"]
 _API = """
 import json, sys, clickchange
-print(getattr(clickchange, sys.argv[1])(**json.loads(sys.argv[2])).model_dump_json())
+fields = json.loads(sys.argv[2])
+print(getattr(clickchange, sys.argv[1])(*fields.pop("rasters", ()), **fields).model_dump_json())
 """
 _BASELINE = """
 import time, timm, torch
@@ -59,9 +60,8 @@ def timed(arguments: list[str], cache: Path, exit_code: int = 0) -> tuple[Timing
 def through_cli(verb: str, fields: dict[str, Any], cache: Path) -> Timing:
     positional = VERBS[verb].arguments
     options = [f"{option_name(name)}={value}" for name, value in fields.items() if name not in positional]
-    return _with_polygons(
-        *timed([*PROGRAM, verb, *(fields[name] for name in positional), *options, "--json", "-q"], cache)
-    )
+    files = fields.get("rasters") or [fields[name] for name in positional]
+    return _with_polygons(*timed([*PROGRAM, verb, *files, *options, "--json", "-q"], cache))
 
 
 def through_python(verb: str, fields: dict[str, Any], cache: Path) -> Timing:

@@ -28,9 +28,8 @@ def _setting(name: str, verb: Verb) -> Parameter:
     """Values stay text here, so that `Settings` alone checks them and holds the defaults."""
     field = Settings.model_fields[name]
     if name in verb.arguments:
-        default, metavar = (None, f"[{name.upper()}]") if name in verb.optional else (..., name.upper())
-        kind = list[str] if name == "rasters" else str
-        return _parameter(name, kind, typer.Argument(default, metavar=metavar, help=field.description))
+        default, kind = None if name in verb.optional else ..., list[str] if name == "rasters" else str
+        return _parameter(name, kind, typer.Argument(default, metavar=name.upper(), help=field.description))
     flags = [option_name(name), *(["-o"] if name == "output" else [])]
     if field.annotation is bool:
         return _parameter(name, bool, typer.Option(False, *flags, help=field.description))

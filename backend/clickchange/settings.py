@@ -76,7 +76,7 @@ class Settings(BaseModel):
     result: Path | None = Field(default=None, description="Change polygons.")
     truth: Path | None = Field(default=None, description="True change: polygons, or a raster's non-zeros.")
     window: int | None = Field(default=None, ge=16, description="Describe squares of this many pixels, not polygons.")
-    size: int | None = Field(default=None, ge=1, description="How many places to draw.")
+    size: int | None = Field(default=None, ge=1, description="How many places to draw: 30 to 10,000, by default 300.")
     answers: Path | None = Field(default=None, description="A spot check's answered points, to estimate accuracy from.")
     title: str | None = Field(default=None, description="The report's heading.")
 

@@ -51,6 +51,17 @@ def test_three_clicks_find_the_unclicked_objects_but_not_the_old_ones(roofs, lea
     assert "more would help" in learned.notes[0]
 
 
+def test_one_click_finds_the_unclicked_objects(roofs, three_clicks):
+    found = found_by(learn(roofs, Supervision(three_clicks[:1]), steps=60, device="cpu").model, roofs)
+    assert found[mask_of(SIDE, NEW[1:], SIZE)].mean() > 0.75
+    assert found[~mask_of(SIDE, CENTRES, SIZE + 6)].mean() < 0.01
+
+
+def test_a_slip_among_good_clicks_is_not_learned_from(roofs):
+    clicks = (*(drawn_click(x, y, SIZE) for x, y in NEW), Click(*OLD[0]))
+    assert train(roofs, Supervision(clicks), CPU, recipe=Recipe(1, refreshes=0)).strays == 1
+
+
 def test_an_identical_pair_has_no_change(roofs, learned):
     assert not found_by(learned.model, Pair(roofs.dates[1], roofs.dates[1], 0.5)).any()
 

@@ -59,6 +59,8 @@ def open_inputs(verb: str, settings: Settings) -> Iterator[Inputs]:
     learns = verb != "detect"
     if learns and not (settings.points or settings.outlines or settings.masks):
         raise InputError(f"`{verb}` needs clicks; give a file of points on changes with --points.")
+    if not learns and settings.scheduler and not settings.model:
+        raise InputError("Candidates are found on this machine only; leave out --scheduler, or give a --model.")
     check_outputs(verb, settings)
     model = open_model(settings)
     known = model.card.classes if model else ()

@@ -37,8 +37,6 @@ LOOKS = 80  # of SAM2's; each answer of the user's adds one, up to as many again
 def propose(inputs: Inputs, staging: Staging, report: Report) -> Summary:
     """The tiles pass twice: to find the strongest places, and from the store to be traced with their outlines."""
     settings, pair = inputs.settings, inputs.pair
-    if settings.scheduler:
-        raise InputError("Candidates are found on this machine only; leave out --scheduler, or give a --model.")
     require_weights()
     report(Progress("Surveying", 0, "preparing the network"))
     encoder = Encoder.load(settings.encoder) if settings.encoder else Encoder.pretrained()

@@ -120,5 +120,8 @@ def _finite(pixels: NDArray[Any]) -> NDArray[np.bool_]:
 
 def _on_image(pixels: NDArray[Any], grid: Grid) -> NDArray[np.bool_]:
     on_image = _finite(pixels)
-    on_image[on_image] = shapely.intersects(grid.frame, pixels[on_image])
+    placed = pixels[on_image]
+    inside = shapely.intersects(grid.frame, placed)
+    inside &= (shapely.get_dimensions(placed) == 0) | ~shapely.touches(grid.frame, shapely.envelope(placed))
+    on_image[on_image] = inside
     return on_image

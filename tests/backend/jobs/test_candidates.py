@@ -1,7 +1,5 @@
 """`detect` without a model."""
 
-from types import SimpleNamespace
-
 import geopandas
 import pytest
 import shapely
@@ -60,7 +58,6 @@ def test_an_identical_pair_has_no_candidates(town, tmp_path):
     assert clickchange.detect(town.before, copy, device="cpu", output=tmp_path / "none.gpkg").polygons == 0
 
 
-def test_a_cluster_needs_a_model():
-    inputs = SimpleNamespace(settings=SimpleNamespace(scheduler=True), pair=None)
-    with pytest.raises(InputError, match="leave out --scheduler"):
-        propose.propose(inputs, None, None)
+def test_a_cluster_needs_a_model(tmp_path):
+    with pytest.raises(InputError, match="leave out --scheduler"):  # before the rasters, let alone a connection
+        clickchange.detect(tmp_path / "no.tif", tmp_path / "no.tif", scheduler="unused", output=tmp_path / "c.gpkg")

@@ -47,6 +47,7 @@ def kinship(sample: Sample, kind: Kind, guided: Tensor) -> Kinship:
     by_others = ((objects @ inverse) * (objects.sum(0) - objects)).sum(1) / max(count - 1, 1)
     # A few clicks on another kind of change are unlike the rest too, but there the dates differ.
     stray = (by_others < STRAY * by_others.median()) & (objects[:, -1] < 0.5 * objects[:, -1].median())
+    stray |= objects[:, -1] < 0  # they differ less than ordinary ground does
     stray &= count >= FEW_CLICKS and bool(stray.sum() <= count / 6)
     own, own_level = objects[~stray].mean(0), by_others[~stray].mean()
 

@@ -89,9 +89,9 @@ def fit(
             until = recipe.steps * (index + 1) // recipe.rounds
             loop.train(prepare, partial(_loss, recipe), lambda done: report(Progress("Training", done)), until)
             loop.kept[str(index)] = predict(loop.teacher)
-        offset = targets.offset(loop.kept[str(index)])
+        calibrated, offset = targets.calibrated(loop.kept[str(index)])
         logits = loop.kept[str(index)] - offset
-        targets.refresh(logits, 1 if index == 0 and recipe.refine else REFRESH_RATE)
+        targets.refresh(calibrated, 1 if index == 0 and recipe.refine else REFRESH_RATE)
         opinions.append(logits.sigmoid() * sample.valid)
         labels.append(targets.labels)
     detector.head.load_state_dict(loop.teacher.state_dict())

@@ -1,8 +1,9 @@
 """The labels that training aims at, and how a teacher's predictions refresh them."""
 
+import cv2
+import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from clickchange_training.fitting.kind import Kind
 from clickchange_training.fitting.kinship import Kinship
@@ -15,13 +16,18 @@ FIND_WEIGHT = 0.5  # of a teacher's find
 OUTLINE_SAY = 0.7  # an outline's say against the teacher's
 PROBE_SAY = 0.2  # the probe's say against the teacher's, on ground
 KIN_SAY = 0.8  # the say of kinship's share against the outlines' size, in the cut for things
+CLEAR = 1.0  # a find is clear if its peak is this share of a clicked thing's
+MOST_LIFT = 10
+
+
+def _highest(maps: Tensor, pixels: int) -> Tensor:
+    """The largest value within that many pixels."""
+    square = np.ones((2 * pixels + 1,) * 2, np.uint8)
+    return torch.from_numpy(np.stack([cv2.dilate(each, square) for each in maps.cpu().numpy()])).to(maps.device)
 
 
 def _grown(mask: Tensor, pixels: int) -> Tensor:
-    grown = mask.float()
-    for kernel in ((2 * pixels + 1, 1), (1, 2 * pixels + 1)):
-        grown = functional.max_pool2d(grown, kernel, 1, (kernel[0] // 2, kernel[1] // 2))
-    return grown > 0
+    return _highest(mask.byte(), pixels) > 0
 
 
 def _cut(logits: Tensor, where: Tensor, share: float) -> float:
@@ -64,36 +70,44 @@ class Targets:
         self.doubt = torch.zeros_like(self.labels)
         self.classes = sample.classes.where((self._inside & ~self._rejected)[:, None], UNKNOWN)
 
-    def offset(self, logits: Tensor) -> float:
-        """What to subtract from a teacher's logits.
+    def calibrated(self, logits: Tensor) -> tuple[Tensor, float]:
+        """A teacher's logits as labels are to take them, and the one offset to subtract that comes nearest to that.
 
         Training shows more change than the scene has, so ground is brought towards the share that the probe estimated,
-        and things are made as large as the clicked ones were outlined. A network that knows those by heart finds the
-        others only faintly; then the cut is lowered until they cover about as much as their kin.
+        and things are made as large as the clicked ones were outlined.
         """
         around = (self._rim | self._inside) & self.heeded
         if not around.any():
-            return 0.0
+            return logits, 0.0
         outlined = float((self._given[around] > 0.5).float().mean())
-        as_outlined = min(max(_cut(logits, around, 0.94 * outlined), -2), 2)
+        offset = min(max(_cut(logits, around, 0.94 * outlined), -2), 2)
         if self._sample.all_known:
-            return as_outlined
+            return logits - offset, offset
         own = float((logits[self._scattered] > 0).float().mean())
         as_estimated = _cut(logits, self._scattered, self._share**0.7 * max(own, 1e-4) ** 0.3)
         if self._continued:  # corrections are odd objects; the earlier model's share steadies what they say
-            return self._kind.mix(as_estimated, (as_estimated + as_outlined) / 2)
-        if self._kin:
-            lower = as_outlined - _cut(logits, self._scattered, self._kin.share)
-            as_outlined -= min(max(max(KIN_SAY, self._kin.need) * lower, 0), 10)
-        return self._kind.mix(as_estimated, as_outlined)
+            offset = (as_estimated + offset) / 2
+        lift, usual = self._lift(logits - offset, self._kin) if self._kin else (0.0, 0.0)
+        offset = self._kind.mix(as_estimated, offset)
+        return logits - offset + self._kind.shaped * lift, offset - self._kind.shaped * usual
+
+    def _lift(self, logits: Tensor, kin: Kinship) -> tuple[Tensor, float]:
+        """What kinship adds to each logit, and what it usually adds to the cut of a find.
+
+        A network that knows the clicked things by heart finds the others only faintly. Those are raised until they
+        cover about as much as their kin. A clear find is not, or it would grow into kinship's blur.
+        """
+        peaks = _highest(logits, int(self._kind.typical / 2))
+        room = (CLEAR * peaks[self._inside & self.heeded].median() - peaks).clamp(min=0)
+        lower = max(KIN_SAY, kin.need) * min(max(-_cut(logits, self._scattered, kin.share), 0), MOST_LIFT)
+        lift = torch.minimum(lower + (1 + kin.need) / 2 * kin.logits.clamp(-4, 1 + kin.need), room)
+        found = self._scattered & (logits + lift > 0)
+        return lift, float(room.clamp(max=lower)[found].sum() / found.sum().clamp(min=1))
 
     def refresh(self, logits: Tensor, rate: float) -> None:
         """Move the labels a fraction `rate` of the way to a teacher's calibrated logits."""
         kind = self._kind
-        found = torch.lerp(logits, self.hint, kind.mix(PROBE_SAY, 0))
-        if self._kin:
-            found = found + kind.shaped * (1 + self._kin.need) / 2 * self._kin.logits.clamp(-4, 1 + self._kin.need)
-        found = found.sigmoid() * self._sample.valid
+        found = torch.lerp(logits, self.hint, kind.mix(PROBE_SAY, 0)).sigmoid() * self._sample.valid
         self._belief = torch.lerp(self._belief, found, rate)
         # In and beside a clicked object, teacher and outline have a say each; where they differ, the pixel is unsure.
         say = torch.where(self._known, OUTLINE_SAY, self._rim * kind.mix(0, RIM_WEIGHT))
