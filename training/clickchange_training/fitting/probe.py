@@ -77,13 +77,17 @@ def probe(sample: Sample, described: Tensor) -> tuple[Tensor, float]:
 
     with torch.no_grad():
         scores = torch.stack([members(tile).mean(-1) for tile in described])
-        share = _share(members(scene), members(clicked), fold)
+        share = _share(members(scene), members(clicked), fold, sample.thorough)
     return functional.interpolate(scores[:, None], scale_factor=STRIDE, mode="bilinear")[:, 0], share
 
 
-def _share(scene: Tensor, clicked: Tensor, fold: Tensor) -> float:
-    """If a share q of the scene outscores a share r of the clicks that were left out, at most q / r of it changed."""
+def _share(scene: Tensor, clicked: Tensor, fold: Tensor, thorough: float) -> float:
+    """If a share q of the scene outscores a share r of the clicks that were left out, at most q / r of it changed.
+
+    Few clicks tell only the lower r reliably. Very many tell the higher too, where the odder kinds of change lie.
+    """
     ranks = torch.searchsorted(scene.T.contiguous().sort().values, clicked.T.contiguous()).gather(0, fold[None])[0]
     outscoring = (1 - ranks / len(scene)).sort().values
     recall = torch.arange(1, len(outscoring) + 1, device=fold.device) / len(outscoring)
-    return float((outscoring / recall)[(recall > 0.2) & (recall < 0.65)].mean().clamp(1e-3, 0.95))
+    told = (recall > 0.2 + 0.3 * thorough) & (recall < 0.65 + 0.25 * thorough)
+    return float((outscoring / recall)[told].mean().clamp(1e-3, 0.95))

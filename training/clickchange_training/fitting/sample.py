@@ -42,6 +42,7 @@ class Sample:
     emphasis: Tensor  # how often to look at a pixel of a mask, so that large objects don't drown small ones
     owner: Tensor  # the index of the click that a pixel of a mask belongs to
     classes: Tensor  # N x 2 x TILE x TILE: in a mask, each date's index among the clicked classes
+    thorough: float  # how near the clicks on ground are to marking every scrap of it, from 0 to 1
 
     @property
     def scattered(self) -> Tensor:
@@ -95,24 +96,23 @@ def draw_sample(
     pixels = np.array([(patch.before, patch.after) for _, patch in tiles])
     layers = [torch.from_numpy(array).to(device) for array in (pixels, *np.array(maps, np.float32).swapaxes(0, 1))]
     *_, changed, _, _, emphasis, owner = layers
-    if kind.shaped <= 0.5:
-        emphasis *= torch.tensor(_stood_for(objects), dtype=torch.float32, device=device)[owner.long()]
+    bare = [index for index, found in enumerate(objects) if found.click.change and found.click.outline is None]
+    if thorough := float(np.interp(len(bare), MANY_CLICKS, (0, 1))) * (kind.shaped <= 0.5):
+        weights = np.ones(len(objects), np.float32)
+        weights[bare] = _stood_for([objects[index] for index in bare]) ** thorough
+        emphasis *= torch.from_numpy(weights).to(device)[owner.long()]
     classes = _classes(supervision).to(device)[owner.long()].movedim(3, 1).where(changed[:, None] > 0.5, UNKNOWN)
-    return Sample([box for box, _ in tiles], first_scattered, *layers, classes)
+    return Sample([box for box, _ in tiles], first_scattered, *layers, classes, thorough)
 
 
 def _stood_for(objects: Sequence[Clicked]) -> NDArray[np.float64]:
     """How much ground each click stands for. Among very many, most mark scraps, and a lone one marks a wide stretch."""
-    weights = np.ones(len(objects))
-    bare = [index for index, found in enumerate(objects) if found.click.change and found.click.outline is None]
-    if say := np.interp(len(bare), MANY_CLICKS, (0, 1)):
-        places, sizes = np.hsplit(
-            np.array([(objects[i].click.x, objects[i].click.y, objects[i].size) for i in bare]), [2]
-        )
-        apart = KDTree(places).query(places, 3)[0][:, 2] + 1
-        ground = ((apart / np.median(apart)).clip(0.3, 3.5) ** 4 * sizes[:, 0].clip(6) ** 0.85) ** say
-        weights[bare] = ground / ground.mean()
-    return weights
+    places = [(found.click.x, found.click.y) for found in objects]
+    apart = KDTree(places).query(places, 3)[0][:, 2] + 1
+    ground = (apart / np.median(apart)).clip(0.3, 3.5) ** 4 * np.clip(
+        [found.size for found in objects], 6, None
+    ) ** 0.85
+    return ground / ground.mean()
 
 
 def _classes(supervision: Supervision) -> Tensor:
