@@ -2,7 +2,7 @@ import numpy as np
 import torch
 
 from clickchange_training.fitting.loss import class_loss
-from clickchange_training.fitting.sample import UNKNOWN
+from clickchange_training.fitting.painting import UNKNOWN
 from clickchange_training.supervision import Click
 from clickchange_training.transitions import clicked_transitions, likeliest
 

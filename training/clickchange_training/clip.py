@@ -21,7 +21,8 @@ class Context(nn.Module):
         )
 
     def forward(self, meanings: Tensor) -> Tensor:
-        likeness = functional.cosine_similarity(*meanings.chunk(2))[:, None]
+        earlier, later = meanings.chunk(2)
+        likeness = functional.cosine_similarity(earlier, later)[:, None]
         before, after = self.project(meanings).chunk(2)
         return self.fuse(torch.cat([before, after, (after - before).abs(), 4 * likeness], 1))
 

@@ -1,7 +1,7 @@
 """The vision transformer that says what is on the ground: DINOv2 or any other of timm's, as published or distilled."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import timm
 import torch
@@ -20,13 +20,15 @@ class Encoder(nn.Module):
     Gives N x `width` features for each patch.
     """
 
+    vit: Any
+
     def __init__(self, name: str, **source: Any) -> None:
         super().__init__()
         self.name = name
         _configuration(name)
         refusal = InputError(f"{name} is not a plain vision transformer; choose one such as {DINOV2.name}.")
         try:
-            self.vit: Any = timm.create_model(name, num_classes=0, dynamic_img_size=True, **source)
+            self.vit = cast(Any, timm.create_model(name, num_classes=0, dynamic_img_size=True, **source))
             self.patch: int = self.vit.patch_embed.patch_size[0]
         except (AttributeError, TypeError) as error:
             raise refusal from error

@@ -73,7 +73,7 @@ def learn(
         counted = "one change was" if changes == 1 else f"{changes} changes were"
         notes = [*notes, f"Only {counted} clicked; more would help, and about 20 work well."]
     if trained.strays:
-        why = "little differs there, and they are unlike the rest. They stay in the result until you reject them"
+        why = "the dates hardly differ there. They stay in the result until you remove them"
         notes = [*notes, f"Clicks not learned from: {trained.strays}; {why}."]
     suggestions = suggest(trained.sample, trained.kind, trained.fitted, supervision.clicks)
     return Learned(model, [found.outline for found in trained.objects], suggestions, [*notes, *method.weather.notes])

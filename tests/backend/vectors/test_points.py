@@ -11,6 +11,7 @@ from backend.fields import UTM, grid_of
 
 from clickchange import InputError
 from clickchange.vectors.grid import Grid
+from clickchange.vectors.reading import read_area
 from clickchange.vectors.verdicts import read_verdicts
 
 GRID = grid_of((200, 200))
@@ -155,6 +156,11 @@ def test_coordinates_that_fit_two_crs_are_refused(tmp_path):
 def test_a_plain_picture_takes_rows_with_either_sign(tmp_path, y):
     (tmp_path / "p.geojson").write_text(shapely.to_geojson(shapely.Point(10.5, y)))
     assert read(tmp_path / "p.geojson", Grid(Affine.scale(1, -1), None, (200, 200)))[0] == CLICKS[:1]
+
+
+def test_an_area_in_negative_rows_may_reach_the_top_of_a_plain_picture(tmp_path):
+    (tmp_path / "a.geojson").write_text(shapely.to_geojson(shapely.box(0, -100, 200, 0)))
+    assert read_area(tmp_path / "a.geojson", Grid(Affine.scale(1, -1), None, (200, 200))).bounds == (0, 0, 200, 100)
 
 
 def test_outlines_are_repaired_and_absorb_the_clicks_that_agree(tmp_path):

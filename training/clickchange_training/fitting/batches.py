@@ -8,8 +8,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from clickchange_training.fitting.kind import Kind
+from clickchange_training.fitting.painting import UNKNOWN
 from clickchange_training.fitting.places import Places
-from clickchange_training.fitting.sample import TILE, UNKNOWN, Sample
+from clickchange_training.fitting.sample import TILE, Sample
 from clickchange_training.fitting.targets import Targets
 from clickchange_training.fitting.views import Views
 from clickchange_training.guide import STRIDE

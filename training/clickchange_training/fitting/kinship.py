@@ -29,13 +29,13 @@ class Kinship:
     logits: Tensor
     share: float  # of the scene, which such things cover
     need: float  # how far the labels must lean on it: near 1 for one click, 0 for many
-    strays: Tensor  # true on the clicked objects that are nothing like the rest
+    strays: Tensor  # true on the clicked objects that are most likely slips
 
 
 def kinship(sample: Sample, kind: Kind, guided: Tensor) -> Kinship:
     """`guided` holds the guide's features of the sample, N x 2 x features x patches x patches."""
-    side, surveyed = guided.shape[-1], sample.scattered
-    anywhere = _pooled(surveyed, side)
+    side, scattered = guided.shape[-1], sample.scattered
+    anywhere = _pooled(scattered, side)
     anywhere = anywhere / anywhere.sum()
     places, distance = _places(guided)
     places = places - anywhere @ places
@@ -62,7 +62,7 @@ def kinship(sample: Sample, kind: Kind, guided: Tensor) -> Kinship:
 
     scores = (places @ (inverse @ centre)).view(-1, 1, side, side) / level.clamp(min=1e-3)
     logits = STEEPNESS * (functional.interpolate(scores, TILE, mode="bilinear")[:, 0] - CUT)
-    share = float((surveyed * (logits > 0)).sum() / surveyed.sum())
+    share = float((scattered * (logits > 0)).sum() / scattered.sum())
     share /= (1 + BLUR * (TILE / side - SHARP) / kind.typical) ** 2
     strays = torch.isin(sample.owner, owners[stray]) & (sample.nearness > 0) & (sample.nearness < 1)  # not a drawn one
     return Kinship(logits, share, max(1 - trust, 0), strays)

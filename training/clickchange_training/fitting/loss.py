@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from clickchange_training.fitting.sample import UNKNOWN
+from clickchange_training.fitting.painting import UNKNOWN
 
 
 def certainty(labels: Tensor) -> Tensor:
@@ -37,5 +37,5 @@ def class_loss(logits: Tensor, classes: Tensor, unchanged: Tensor) -> Tensor:
     found, over = logits.softmax(2), (0, 1, 3, 4)
     dice = 1 - (2 * (found * targets).sum(over) + 1) / ((found * known + targets).sum(over) + 1)
     tied = unchanged * ~known.any(1)[:, 0]
-    apart = (tied * (1 - functional.cosine_similarity(*found.unbind(1)))).sum() / (tied.sum() + 1)
+    apart = (tied * (1 - functional.cosine_similarity(found[:, 0], found[:, 1]))).sum() / (tied.sum() + 1)
     return cross_entropy + dice.mean() + apart

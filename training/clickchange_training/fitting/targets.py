@@ -7,7 +7,8 @@ from torch import Tensor
 
 from clickchange_training.fitting.kind import Kind
 from clickchange_training.fitting.kinship import Kinship
-from clickchange_training.fitting.sample import UNKNOWN, Sample
+from clickchange_training.fitting.painting import UNKNOWN
+from clickchange_training.fitting.sample import Sample
 
 UNCLICKED_WEIGHT = 0.15  # of the first round's "no" on unclicked ground
 RIM_WEIGHT = 0.5  # of the "no" just outside an outline
@@ -16,7 +17,6 @@ FIND_WEIGHT = 0.5  # of a teacher's find
 OUTLINE_SAY = 0.7  # an outline's say against the teacher's
 PROBE_SAY = 0.2  # the probe's say against the teacher's, on ground
 KIN_SAY = 0.8  # the say of kinship's share against the outlines' size, in the cut for things
-CLEAR = 1.0  # a find is clear if its peak is this share of a clicked thing's
 MOST_LIFT = 10
 
 
@@ -98,7 +98,7 @@ class Targets:
         cover about as much as their kin. A clear find is not, or it would grow into kinship's blur.
         """
         peaks = _highest(logits, int(self._kind.typical / 2))
-        room = (CLEAR * peaks[self._inside & self.heeded].median() - peaks).clamp(min=0)
+        room = (peaks[self._inside & self.heeded].median() - peaks).clamp(min=0)
         lower = max(KIN_SAY, kin.need) * min(max(-_cut(logits, self._scattered, kin.share), 0), MOST_LIFT)
         lift = torch.minimum(lower + (1 + kin.need) / 2 * kin.logits.clamp(-4, 1 + kin.need), room)
         found = self._scattered & (logits + lift > 0)
