@@ -37,6 +37,7 @@ class Batches:
     def __init__(self, sample: Sample, views: Views, kind: Kind, targets: Targets) -> None:
         self._views, self._kind, self._classes = views, kind, targets.classes
         self._maps = torch.stack([targets.labels, targets.weights * sample.valid], 1)
+        self._weathered = len(views.pixels) > len(sample.pixels)
         self._anywhere = Places(sample.valid, CELL)
         self._clicked = Places(sample.emphasis * sample.changed * targets.heeded, CELL, self._anywhere)
         self._found = Places((targets.labels > 0.8) * sample.valid * targets.heeded, CELL, self._clicked)
@@ -46,10 +47,20 @@ class Batches:
     def draw(self, size: int) -> Crops:
         """`size` times a dozen pairs."""
         wanted = (self._clicked, 3), (self._found, 2), (self._doubtful, 1), (self._rejected, 2), (self._anywhere, 1)
-        parts = [self._crops(*((places, size * count) for places, count in wanted)), self._unchanged(size * 2)]
+        parts = [self._crops(*((places, size * count) for places, count in wanted))]
+        if self._weathered and self._kind.shaped > 0.5:  # on ground, weather could be the very change that was clicked
+            parts += [self._unchanged(size), self._twins(size)]
+        else:
+            parts.append(self._unchanged(size * 2))
         parts.append(self._undone(size) if self._kind.one_way else self._crops((self._anywhere, size)))
         crops = Crops(*(torch.cat(part) for part in zip(*parts, strict=True)))
         return crops._replace(pixels=self._recoloured(crops.pixels), labels=crops.labels.clamp(0, 1))
+
+    def _twins(self, count: int) -> Crops:
+        """One date, clean and under weather, which teaches that a house hidden by haze is not a new one."""
+        pixels, meanings, classes, labels, _ = self._crops((self._found, count), twins=True)
+        unknown = torch.full_like(classes, UNKNOWN)
+        return Crops(pixels, meanings, unknown, torch.zeros_like(labels), torch.ones_like(labels))
 
     def _undone(self, count: int) -> Crops:
         """Changes with their dates swapped, which teaches that a new house is not a demolished one."""
@@ -81,7 +92,7 @@ class Batches:
         unknown = torch.full_like(classes, UNKNOWN)
         return Crops(pixels, meanings, unknown, torch.zeros_like(labels), torch.ones_like(labels))
 
-    def _crops(self, *wanted: tuple[Places, int]) -> Crops:
+    def _crops(self, *wanted: tuple[Places, int], twins: bool = False) -> Crops:
         tiles, rows, columns = (torch.cat(part) for part in zip(*(places.draw(n) for places, n in wanted), strict=True))
         count, device, side = len(tiles), self._maps.device, 16 * round(self._kind.mix(3, 4))
         angle = torch.rand(count) * 2 * pi
@@ -97,7 +108,7 @@ class Batches:
             return functional.grid_sample(layers, grid, mode=mode, padding_mode="reflection", align_corners=False)
 
         views = self._views
-        seen = tiles + (len(views.pixels) - len(self._maps)) * (torch.rand(count) < WEATHERED)
+        seen = tiles + len(self._maps) * (2 if twins else self._weathered * (torch.rand(count) < WEATHERED))
         # Bicubic keeps the texture that detection will see; Apple's GPUs lack it.
         pixels = cut(views.pixels[seen].flatten(1, 2), 1, "bilinear" if device.type == "mps" else "bicubic")
         meanings = pixels.new_zeros(count, 2, 0, 1, 1)

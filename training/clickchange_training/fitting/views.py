@@ -15,7 +15,11 @@ from clickchange_training.source import PixelSource
 
 @dataclass(frozen=True, eq=False)
 class Views:
-    """Tiles x 2 dates x channels x H x W. With weather there are 2N tiles, and tile N + i is tile i under weather."""
+    """Tiles x 2 dates x channels x H x W.
+
+    With weather, N tiles are followed by the same with one date under weather, and then by twins: that date, clean and
+    under weather.
+    """
 
     pixels: Tensor
     meanings: Tensor | None  # the guide's condensed features
@@ -32,14 +36,16 @@ def views_of(
     report: Report,
 ) -> Views:
     """`meanings` are those of the sample. Weather falls on one date of each tile."""
-    pixels = sample.pixels
     if not weather.kinds and not weather.editor:
-        return Views(pixels, meanings)
-    tiles, dates = torch.arange(len(pixels)), torch.randint(2, (len(pixels),))
-    perturbed = weather(pixels[tiles, dates], source, sample.boxes, scale)
-    pixels = torch.cat([pixels, pixels])
-    pixels[len(tiles) + tiles, dates] = perturbed
+        return Views(sample.pixels, meanings)
+    tiles, dates = torch.arange(len(sample.pixels)), torch.randint(2, (len(sample.pixels),))
+    perturbed = weather(sample.pixels[tiles, dates], source, sample.boxes, scale)
+
+    def all_three(clean: Tensor, weathered: Tensor) -> Tensor:
+        under, twins = clean.clone(), clean.clone()
+        under[tiles, dates] = twins[tiles, 1 - dates] = weathered
+        return torch.cat([clean, under, twins])
+
     if detector.condenser and guide and meanings is not None:
-        meanings = torch.cat([meanings, meanings])
-        meanings[len(tiles) + tiles, dates] = detector.condenser(guide(perturbed[:, list(source.rgb)], report))
-    return Views(pixels, meanings)
+        meanings = all_three(meanings, detector.condenser(guide(perturbed[:, list(source.rgb)], report)))
+    return Views(all_three(sample.pixels, perturbed), meanings)
