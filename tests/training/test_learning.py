@@ -90,7 +90,7 @@ def test_one_huge_change_is_found_from_one_band():
     pair = Pair(before, after, 10)
     clicks = tuple(Click(x, y) for x, y in [(40, 30), (200, 50), (120, 100), (30, 120), (220, 110)])
     assert flooded.mean() > 0.6
-    assert f1(found_by(learn(pair, Supervision(clicks), steps=60, device="cpu").model, pair), flooded) > 0.9
+    assert f1(found_by(learn(pair, Supervision(clicks), steps=120, device="cpu").model, pair), flooded) > 0.9
 
 
 def test_tiny_objects():

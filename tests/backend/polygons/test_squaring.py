@@ -5,7 +5,7 @@ from affine import Affine
 from backend.fields import blobs, iou, painted, traced
 from shapely import affinity
 
-from clickchange.polygons.changes import Change, merged, separated
+from clickchange.polygons.changes import Change, merged, same_object, separated
 from clickchange.polygons.squaring import squared
 from clickchange.vectors.grid import Grid, moved
 
@@ -50,5 +50,8 @@ def test_overlaps_are_counted_once():
 
 def test_outlines_of_one_object_merge_and_neighbours_do_not():
     boxes = [shapely.box(x, 0, x + 10, 10) for x in (0, 2, 11)]
-    rows = merged([Change(box, score) for box, score in zip(boxes, (0.5, 0.9, 0.7), strict=True)])
+    rows = merged(
+        [Change(box, score) for box, score in zip(boxes, (0.5, 0.9, 0.7), strict=True)],
+        lambda one, other: same_object(one.polygon, other.polygon),
+    )
     assert [(row.polygon.area, row.confidence) for row in rows] == [(120, 0.9), (100, 0.7)]

@@ -16,6 +16,7 @@ MEMBERS = 5
 HIDDEN = 16
 STEPS = 150
 BATCH = 192
+NEARER = 0.7
 
 
 def _smooth(x: Tensor, side: int) -> Tensor:
@@ -79,6 +80,21 @@ def probe(sample: Sample, described: Tensor) -> tuple[Tensor, float]:
         scores = torch.stack([members(tile).mean(-1) for tile in described])
         share = _share(members(scene), members(clicked), fold, sample.thorough)
     return functional.interpolate(scores[:, None], scale_factor=STRIDE, mode="bilinear")[:, 0], share
+
+
+def like_rejections(sample: Sample, described: Tensor, among: Tensor) -> Tensor:
+    """The pixels `among` these that look clearly more like something rejected than like any clicked change."""
+    anywhere = Places(sample.scattered, STRIDE)
+    spread = described[anywhere.draw(4000)].std(0) + 0.01
+    cells = functional.max_pool2d(among.float(), STRIDE) > 0
+    looks = described[cells] / spread
+
+    def distance(masks: Tensor) -> Tensor:
+        examples = described[Places(sample.emphasis * (masks > 0.5), STRIDE, anywhere).draw(400)] / spread
+        return torch.cat([torch.cdist(part, examples).amin(1) for part in looks.split(20_000)])
+
+    alike = cells.masked_scatter(cells, distance(sample.rejected) < NEARER * distance(sample.changed))
+    return among & alike.repeat_interleave(STRIDE, 1).repeat_interleave(STRIDE, 2)
 
 
 def _share(scene: Tensor, clicked: Tensor, fold: Tensor, thorough: float) -> float:

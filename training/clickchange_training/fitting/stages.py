@@ -16,7 +16,7 @@ from clickchange_training.fitting.batches import Batches, Crops, as_dates
 from clickchange_training.fitting.kind import Kind
 from clickchange_training.fitting.kinship import Kinship
 from clickchange_training.fitting.loss import change_loss, class_loss
-from clickchange_training.fitting.probe import describe, probe
+from clickchange_training.fitting.probe import describe, like_rejections, probe
 from clickchange_training.fitting.recipe import Recipe
 from clickchange_training.fitting.sample import Sample
 from clickchange_training.fitting.targets import Targets
@@ -75,6 +75,8 @@ def fit(
     targets = Targets(sample, kind, scores, share, kin, recipe.continued)
     if recipe.continued:
         targets.refresh(earlier, 1)
+        if kind.shaped > 0.5 and sample.rejected.any():  # or its own finds would outvote the few that were rejected
+            targets.disregard(like_rejections(sample, described, earlier > 0))
     opinions, labels = [targets.hint.sigmoid()], [targets.labels]
 
     # The paper's 0.996 suits thousands of steps; here the teacher remembers a twentieth of the schedule.

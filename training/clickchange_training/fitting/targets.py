@@ -104,6 +104,10 @@ class Targets:
         found = self._scattered & (logits + lift > 0)
         return lift, float(room.clamp(max=lower)[found].sum() / found.sum().clamp(min=1))
 
+    def disregard(self, pixels: Tensor) -> None:
+        """Until the next refresh, these teach nothing, unless the user has spoken of them."""
+        self.weights = self.weights * (self._known | ~pixels)
+
     def refresh(self, logits: Tensor, rate: float) -> None:
         """Move the labels a fraction `rate` of the way to a teacher's calibrated logits."""
         kind = self._kind
