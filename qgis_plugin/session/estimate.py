@@ -36,9 +36,10 @@ class Estimate:
 
     def record(self, seconds: float) -> None:
         """After an unfinished attempt, which this job may have resumed, its time says nothing."""
+        settings = QgsSettings()  # one, as each writes to the disk when it goes
         if self._attempts == 1:
-            QgsSettings().setValue(self._key("pace"), seconds / self._reference)
-        QgsSettings().remove(self._key("attempts"))
+            settings.setValue(self._key("pace"), seconds / self._reference)
+        settings.remove(self._key("attempts"))
 
     @property
     def _attempts(self) -> int:

@@ -18,7 +18,7 @@ from ..work.geopackage import Table
 from ..work.history import Cancelled, Edit, History
 from ..work.results import take_hand_edits
 from ..work.schema import CHANGES, TABLES
-from ..work.store import Work
+from ..work.store import Work, read_facts
 from .choices import Choices, Run
 from .identity import shared_ground
 from .layers import WorkLayers
@@ -145,10 +145,9 @@ class Pair(QObject):
         self.edited.emit()
 
     def _read(self) -> None:
-        run = self.work.facts().get("run")
-        self.counts, self.run = self.work.counts(), Run(**run) if run else None
         with self.work.reading() as database:
-            self.classes = class_names(database)
+            run, self.classes = read_facts(database).get("run"), class_names(database)
+        self.counts, self.run = self.work.counts(), Run(**run) if run else None
 
     def _write(self, title: str, write: Callable[[Cancelled], T], then: Callable[[T], None]) -> None:
         def ended() -> None:

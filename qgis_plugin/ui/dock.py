@@ -85,9 +85,18 @@ class Dock(QgsDockWidget):
         bench.detection.suggested.connect(self._show_candidates)
         bench.session.switched.connect(self._switch_pair)
         bench.session.changed.connect(self._refresh)
-        bench.activity.changed.connect(self._refresh)
+        self._busy = False
+        bench.activity.changed.connect(self._follow_activity)
         bench.detection.detected.connect(self._show_result)
         bench.pick_tool.picked.connect(self._pick)
+
+    def _follow_activity(self) -> None:
+        """The review page reads the work file, so it sits out the steps by which a job hands its result on."""
+        was_busy, self._busy = self._busy, self.bench.activity.busy
+        if was_busy and self._busy and self.page is self.review:
+            self.top.refresh()
+        else:
+            self._refresh()
 
     def _refresh(self) -> None:
         pair = self.bench.session.pair
