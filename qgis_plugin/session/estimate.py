@@ -11,8 +11,8 @@ from .choices import BEST, FAST
 LEARN, IMPROVE, APPLY, SUGGEST = "learn", "improve", "apply", "suggest"
 # Seconds, and seconds per megapixel.
 _TIMES = {
-    (LEARN, FAST): (50.0, 0.2),
-    (IMPROVE, FAST): (20.0, 0.2),
+    (LEARN, FAST): (65.0, 0.2),
+    (IMPROVE, FAST): (24.0, 0.2),
     (APPLY, FAST): (3.0, 0.2),
     (LEARN, BEST): (240.0, 6.0),
     (IMPROVE, BEST): (120.0, 6.0),
