@@ -50,12 +50,12 @@ def test_improve_continues_only_from_a_model_of_the_chosen_quality(analyst, imag
     analyst.press(panel.more)
     for name, widget in panel.options.files.items():
         widget.setFilePath(name)
-    for quality, unit, expected in (
-        ("Best", " min", ["best", pair.work.folder / "model", "encoder", "surface"]),
-        ("Fast", " s", ["fast", "starting_model", "encoder", None]),
+    for quality, estimate, expected in (
+        ("Best", " 4 min", ["best", pair.work.folder / "model", "encoder", "surface"]),
+        ("Fast", " 1 min", ["fast", "starting_model", "encoder", None]),
     ):
         analyst.select(panel.quality, quality)
-        assert panel.quality.currentText().endswith(unit)
+        assert panel.quality.currentText().endswith(estimate)
         requests.clear()
         analyst.press(panel.improve)
         (asked,) = analyst.wait(lambda: requests)
