@@ -27,6 +27,11 @@ class Crops(NamedTuple):
     labels: Tensor  # N x side x side
     weights: Tensor
 
+    def as_unchanged(self) -> "Crops":
+        """The same pictures, labelled as surely no change, and with no classes."""
+        zeros = torch.zeros_like(self.labels)
+        return self._replace(classes=torch.full_like(self.classes, UNKNOWN), labels=zeros, weights=1 - zeros)
+
 
 def as_dates(pairs: Tensor) -> Tensor:
     """N x 2 x channels x H x W as the detector takes them."""
@@ -58,9 +63,7 @@ class Batches:
 
     def _twins(self, count: int) -> Crops:
         """One date, clean and under weather, which teaches that a house hidden by haze is not a new one."""
-        pixels, meanings, classes, labels, _ = self._crops((self._found, count), twins=True)
-        unknown = torch.full_like(classes, UNKNOWN)
-        return Crops(pixels, meanings, unknown, torch.zeros_like(labels), torch.ones_like(labels))
+        return self._crops((self._found, count), twins=True).as_unchanged()
 
     def _undone(self, count: int) -> Crops:
         """Changes with their dates swapped, which teaches that a new house is not a demolished one."""
@@ -74,7 +77,8 @@ class Batches:
         For things, the copy is shifted, blurred and given the other date's light, as a real old house would be.
         For ground, that could be the very change that was clicked.
         """
-        pixels, meanings, classes, labels, _ = self._crops((self._found, count))
+        crops = self._crops((self._found, count))
+        pixels, meanings = crops.pixels, crops.meanings
 
         def amount(most: float) -> Tensor:
             return (most * self._kind.shaped * torch.rand(count, 1, 1, 1)).to(pixels.device)
@@ -89,8 +93,7 @@ class Batches:
         twin += torch.lerp(level, other_level, amount(1.2)) + (other - other_level) * amount(0.7)
         pixels[rows, 1 - date] = twin
         meanings[rows, 1 - date] = torch.lerp(meanings[rows, date], meanings[rows, 1 - date], amount(0.4))
-        unknown = torch.full_like(classes, UNKNOWN)
-        return Crops(pixels, meanings, unknown, torch.zeros_like(labels), torch.ones_like(labels))
+        return crops.as_unchanged()
 
     def _crops(self, *wanted: tuple[Places, int], twins: bool = False) -> Crops:
         tiles, rows, columns = (torch.cat(part) for part in zip(*(places.draw(n) for places, n in wanted), strict=True))
