@@ -8,7 +8,7 @@ from clickchange_training.labels.ranking import like
 from clickchange_training.labels.sam import load_sam
 from clickchange_training.source import Box, PixelSource
 
-SIDE = 576  # larger is sharper, but takes over 120 ms an outline on two cores
+SIDE = 576  # larger is sharper, but slower than the cursor on two cores
 CLOSEST_SCALE = 1 / 4
 
 
@@ -34,6 +34,6 @@ class Previewer:
         scale = max(max(box.width, box.height) / SIDE, CLOSEST_SCALE)
         square = Box.around((box.x + box.width / 2) / scale, (box.y + box.height / 2) / scale, SIDE)
         window = Window(source, self._sam, square, scale)
-        view = View(box, window)
-        view.candidates([(box.x + box.width / 2, box.y + box.height / 2, True)])  # the first prompt does the encoding
-        return view
+        for date in DATES:
+            window.embedding(date)
+        return View(box, window)

@@ -7,6 +7,7 @@ encoder's attention windows without padding.
 """
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -18,7 +19,14 @@ from clickchange_training.pixels import imagenet
 from clickchange_training.weights import SAM2, folder_of
 
 CANVAS = 1024
-Embedding = list[Tensor]
+
+
+class Embedding(NamedTuple):
+    """A picture's features at strides 4, 8 and 16, with the channels last in memory."""
+
+    fine: Tensor
+    middle: Tensor
+    coarse: Tensor
 
 
 class Sam:
@@ -39,7 +47,11 @@ class Sam:
         backbone = self.model.vision_encoder.backbone
         codes = nn.functional.interpolate(backbone.pos_embed, size=CANVAS // 4, mode="bicubic")
         backbone.pos_embed = nn.Parameter(self._middle(codes), requires_grad=False)
-        self.positions = self._middle(self.model.get_image_wide_positional_embeddings())
+        self.positions = _channels_last(self._middle(self.model.get_image_wide_positional_embeddings()))
+        # These depend on the picture's size alone, and transformers would compute them anew for every picture.
+        backbone._get_pos_embed = cache(backbone._get_pos_embed)
+        sines = self.model.vision_encoder.neck.position_encoding
+        sines.forward = cache(sines.forward)
 
     def _middle(self, canvas: Tensor) -> Tensor:
         stride = CANVAS // canvas.shape[-1]
@@ -50,7 +62,10 @@ class Sam:
     def encode(self, picture: NDArray[np.float32]) -> Embedding:
         """Embed an RGB picture, 3 x side x side, normalised as a `Patch` is."""
         with mixed_precision(self.device):
-            return self.model.get_image_embeddings(imagenet(torch.from_numpy(picture[None]).to(self.device)))
+            pixels = imagenet(torch.from_numpy(picture[None]).to(self.device))
+            fine, middle, coarse = self.model.get_image_embeddings(pixels)
+        no_mask = self.model.prompt_encoder.no_mask_embed.weight[..., None, None]
+        return Embedding(*map(_channels_last, (fine, middle, coarse + no_mask)))
 
     @torch.inference_mode()
     def decode(
@@ -62,17 +77,30 @@ class Sam:
         """
         on_canvas = torch.tensor(points + self.offset - 0.5, dtype=torch.float32, device=self.device)
         labels = torch.tensor(include, dtype=torch.long, device=self.device)
-        sparse, dense = self.model.prompt_encoder(on_canvas[None, None], labels[None, None], None, None)
+        prompt, _ = self.model.prompt_encoder(on_canvas[None, None], labels[None, None], None, None)
         with mixed_precision(self.device):
-            logits, confidence, _, _ = self.model.mask_decoder(
-                image_embeddings=embedding[-1],
-                image_positional_embeddings=self.positions,
-                sparse_prompt_embeddings=sparse,
-                dense_prompt_embeddings=self._middle(dense),
-                multimask_output=True,
-                high_resolution_features=embedding[:-1],
-            )
-        return logits[0, 0].float().cpu().numpy(), confidence[0, 0].float().cpu().numpy()
+            logits, confidence = self._masks(embedding, prompt[0, 0])
+        return logits.float().cpu().numpy(), confidence.float().cpu().numpy()
+
+    def _masks(self, embedding: Embedding, prompt: Tensor) -> tuple[Tensor, Tensor]:
+        """What the mask decoder's `forward` gives, without its copies of the features for a batch of prompts."""
+        decoder = self.model.mask_decoder
+        tokens = torch.cat(
+            [decoder.obj_score_token.weight, decoder.iou_token.weight, decoder.mask_tokens.weight, prompt]
+        )
+        tokens, image = decoder.transformer(tokens[None, None], embedding.coarse, self.positions, None)
+        tokens, image = tokens[0, 0], image[0].unflatten(1, embedding.coarse.shape[2:]).permute(0, 3, 1, 2)
+        image = decoder.activation(decoder.upscale_layer_norm(decoder.upscale_conv1(image) + embedding.middle))
+        image = decoder.activation(decoder.upscale_conv2(image) + embedding.fine)
+        # Mask 0 is the one for a prompt that is not ambiguous.
+        weights = torch.stack([decoder.output_hypernetworks_mlps[mask](tokens[2 + mask]) for mask in (1, 2, 3)])
+        logits = (weights @ image[0].flatten(1)).unflatten(1, image.shape[2:])
+        return logits, decoder.iou_prediction_head(tokens[1])[1:]
+
+
+def _channels_last(features: Tensor) -> Tensor:
+    """The order in which the decoder reads them; in any other, each prompt pays for transposing."""
+    return features.contiguous(memory_format=torch.channels_last)
 
 
 load_sam = cache(Sam)
