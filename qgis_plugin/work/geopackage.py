@@ -49,8 +49,12 @@ class Database:
     def write(self, table: Table, crs: QgsCoordinateReferenceSystem, rows: Iterable[Row], *options: str) -> None:
         """A new table with copies of these rows."""
         self.create(table, crs, *options)
+        names = dict(zip(self.table(table).fields, table.fields))  # a Shapefile shortens them
         for row in rows:
-            self.put(table, Row(row.geometry, row.values))
+            self.put(table, Row(row.geometry, {stored: row.values.get(name) for stored, name in names.items()}))
+
+    def drop(self, table: Table) -> None:
+        self.query(f"DROP TABLE {table.name}")
 
     def has(self, table: Table) -> bool:
         layers = (self.dataset.GetLayer(index) for index in range(self.dataset.GetLayerCount()))
@@ -78,14 +82,14 @@ class Database:
         return int(self._filtered(table, where, touching).GetFeatureCount())
 
     def put(self, table: Table, row: Row) -> Row:
-        """Add the row, under its own fid if it has one, and return it as stored."""
+        """Add the row, under its own fid if it has one, and return it as stored. Fields that the user added count."""
         layer = self._layer(table)
         feature = ogr.Feature(layer.GetLayerDefn())
         if table.kind != ogr.wkbNone:
             feature.SetGeometry(ogr.ForceTo(_to_ogr(row.geometry), table.kind))
-        for name in table.fields:
-            if row.values.get(name) is not None:
-                feature.SetField(name, row.values[name])
+        for name, value in row.values.items():
+            if value is not None and (column := feature.GetFieldIndex(name)) >= 0:
+                feature[column] = value
         if row.fid is not None:
             feature.SetFID(row.fid)
         _succeed(layer.CreateFeature(feature))
@@ -108,9 +112,13 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """All or nothing: after a failure, closing the connection rolls back."""
+        """All or nothing."""
         _succeed(self.dataset.StartTransaction())
-        yield
+        try:
+            yield
+        except BaseException:
+            self.dataset.RollbackTransaction()  # the error's traceback may keep the connection, and so its lock, alive
+            raise
         _succeed(self.dataset.CommitTransaction())
 
     def close(self) -> None:

@@ -21,7 +21,7 @@ from .geometry import polygon_parts, reproject
 from .geopackage import Row, Table
 from .history import Edit
 from .marks import Mark, add_mark
-from .schema import CHANGES, CHECKS, CLICKS, COMPLETE_AREAS, IS_REVIEWED, OUTLINES, REJECTED
+from .schema import CHANGES, CHECKS, CLICKS, COMPLETE_AREAS, ERASED, IS_REVIEWED, OUTLINES, REJECTED
 from .store import Work
 
 _YES, _NO = ("", "1", "1.0", "true", "t", "yes", "y"), ("0", "0.0", "false", "f", "no", "n")
@@ -82,7 +82,7 @@ class MarkSource:
 
 
 def carry_over(edit: Edit, source: Work, crs: QgsCoordinateReferenceSystem, footprint: QgsGeometry) -> None:
-    """Copy the classes of another work, and its clicks, complete areas and verdicts that lie on these images."""
+    """Copy the classes of another work, and all that the user said or drew there that lies on these images."""
 
     def on_images(table: Table, where: str | None = None) -> list[Row]:
         rows = source.rows(table, where, reproject(footprint, crs, source.crs))
@@ -91,10 +91,13 @@ def carry_over(edit: Edit, source: Work, crs: QgsCoordinateReferenceSystem, foot
 
     with source.reading() as database:
         names = add_classes(edit, class_names(database))
-    outlines = {row.values["click"]: row.geometry for row in on_images(OUTLINES)}
-    for click in on_images(CLICKS):
-        add_mark(edit, Mark(click.geometry, click.values["change"] != 0, outlines.get(click.fid), Transition.of(click)))
-    for table, where in ((COMPLETE_AREAS, None), (CHANGES, IS_REVIEWED)):
+    copies = {
+        click.fid: add_mark(edit, Mark(click.geometry, click.values["change"] != 0, None, Transition.of(click))).fid
+        for click in on_images(CLICKS)
+    }
+    for outline in on_images(OUTLINES):
+        edit.add(OUTLINES, Row(outline.geometry, outline.values).having(click=copies.get(outline.values["click"])))
+    for table, where in ((COMPLETE_AREAS, None), (ERASED, None), (CHANGES, IS_REVIEWED)):
         for row in on_images(table, where):
             undated = row.having(date_from=None, date_to=None)  # those were the other images' dates
             edit.add(table, Row(undated.geometry, undated.values))

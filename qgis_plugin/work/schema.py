@@ -46,21 +46,41 @@ FEATURES = (CLICKS, OUTLINES, COMPLETE_AREAS, CHANGES, NOT_OBSERVED, COVERED, SU
 TABLES = (FACTS, CLASSES, *FEATURES)
 
 # The file itself notices hand edits, so they count whichever tool makes them, even with the plugin switched off.
-# The plugin's own transactions hold the fact "writing" for as long as they last.
+# The plugin itself never updates a row, and its transactions hold the fact "writing" for as long as they last.
 TRIGGERS = (
     """CREATE TRIGGER drawn_by_hand AFTER INSERT ON changes
     WHEN NOT EXISTS (SELECT 1 FROM facts WHERE name = 'writing')
-    BEGIN UPDATE changes SET status = 'edited', area_m2 = NULL WHERE fid = NEW.fid; END""",
+    BEGIN
+        UPDATE changes SET status = CASE status WHEN 'rejected' THEN status ELSE 'edited' END, area_m2 = NULL
+        WHERE fid = NEW.fid;
+    END""",
     """CREATE TRIGGER reshaped_by_hand AFTER UPDATE OF geom ON changes
-    WHEN OLD.geom IS NOT NEW.geom AND NOT EXISTS (SELECT 1 FROM facts WHERE name = 'writing')
+    WHEN OLD.geom IS NOT NEW.geom
     BEGIN
         INSERT INTO erased (geom) VALUES (OLD.geom);
-        UPDATE changes SET status = 'edited', area_m2 = NULL WHERE fid = NEW.fid;
+        UPDATE changes SET status = CASE status WHEN 'rejected' THEN status ELSE 'edited' END, area_m2 = NULL
+        WHERE fid = NEW.fid;
     END""",
-    """CREATE TRIGGER classed_by_hand AFTER UPDATE OF class_from, class_to ON changes
-    WHEN (OLD.class_from IS NOT NEW.class_from OR OLD.class_to IS NOT NEW.class_to) AND NEW.status = 'unreviewed'
-    BEGIN UPDATE changes SET status = 'accepted' WHERE fid = NEW.fid AND status = 'unreviewed'; END""",
     """CREATE TRIGGER deleted_by_hand AFTER DELETE ON changes
     WHEN NOT EXISTS (SELECT 1 FROM facts WHERE name = 'writing')
     BEGIN INSERT INTO erased (geom) VALUES (OLD.geom); END""",
+    """CREATE TRIGGER classed_by_hand AFTER UPDATE OF class_from, class_to ON changes
+    WHEN (OLD.class_from IS NOT NEW.class_from OR OLD.class_to IS NOT NEW.class_to) AND NEW.status = 'unreviewed'
+    BEGIN UPDATE changes SET status = 'accepted' WHERE fid = NEW.fid AND status = 'unreviewed'; END""",
+    # QGIS's merge tool writes the old status and area after the new shape. Unreviewed again, the polygon would be
+    # replaced by the next run, and by nothing, since its ground counts as erased.
+    """CREATE TRIGGER judged_by_hand AFTER UPDATE OF status ON changes
+    WHEN OLD.status IS NOT NEW.status
+    BEGIN
+        UPDATE changes SET status = CASE
+            WHEN IFNULL(TRIM(NEW.status), '') = '' THEN OLD.status
+            WHEN LOWER(TRIM(NEW.status)) = 'unreviewed' AND OLD.status = 'edited' THEN OLD.status
+            WHEN LOWER(TRIM(NEW.status)) IN ('unreviewed', 'accepted', 'edited', 'rejected')
+                THEN LOWER(TRIM(NEW.status))
+            ELSE RAISE(ABORT, 'A status must be unreviewed, accepted, edited or rejected.')
+        END WHERE fid = NEW.fid;
+    END""",
+    """CREATE TRIGGER measured_by_hand AFTER UPDATE OF area_m2 ON changes
+    WHEN NEW.area_m2 IS NOT OLD.area_m2 AND NEW.area_m2 IS NOT NULL
+    BEGIN UPDATE changes SET area_m2 = NULL WHERE fid = NEW.fid; END""",
 )

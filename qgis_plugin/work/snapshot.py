@@ -14,8 +14,7 @@ from .records import unpacked
 from .schema import CHANGES, CHECKS, CLICKS, COMPLETE_AREAS, COVERED, IS_REVIEWED, NOT_OBSERVED, OUTLINES, REJECTED
 from .store import Work
 
-RESULT = Table(CHANGES.name, CHANGES.kind, {"change_id": ogr.OFTInteger, **CHANGES.fields})
-UNSEEN = Table(NOT_OBSERVED.name, NOT_OBSERVED.kind, {"area_m2": ogr.OFTReal})
+_UNSEEN = Table(NOT_OBSERVED.name, NOT_OBSERVED.kind, {"area_m2": ogr.OFTReal})
 _POINTS = Table("points", ogr.wkbPoint, CLICKS.fields)
 _OUTLINES = Table("outlines", ogr.wkbMultiPolygon, CLICKS.fields)
 _AREA = Table("area", ogr.wkbMultiPolygon)
@@ -55,7 +54,9 @@ def write_result(work: Work, folder: Path, polygons: list[Row]) -> dict[str, str
     ]
     unseen = [row.having(area_m2=measure(row.geometry)) for row in work.rows(NOT_OBSERVED)]
     covered = work.rows(COVERED)
-    layers = [(RESULT, changes), (UNSEEN, unseen), *([unpacked(COVERED, covered)] if covered else [])]
+    with work.reading() as database:
+        result = Table(CHANGES.name, CHANGES.kind, {"change_id": ogr.OFTInteger, **database.table(CHANGES).fields})
+    layers = [(result, changes), (_UNSEEN, unseen), *([unpacked(COVERED, covered)] if covered else [])]
     return {"result": write_file(folder / "result.gpkg", work.crs, *layers)}
 
 

@@ -1,4 +1,4 @@
-"""One work GeoPackage. Every change is a transaction that is on disk when it returns."""
+"""One work GeoPackage. Every change is a transaction, which outlasts a crash of QGIS once it has returned."""
 
 from __future__ import annotations
 
@@ -80,10 +80,13 @@ class Work:
 
     @contextmanager
     def writing(self) -> Iterator[Database]:
-        with connect(self.path, "u") as database, database.transaction():
-            database.query("INSERT INTO facts (name, value) VALUES ('writing', 'true')")
-            yield database
-            database.query("DELETE FROM facts WHERE name = 'writing'")
+        with connect(self.path, "u") as database:
+            # Waiting for the disk would freeze QGIS at each click. A power cut can then lose the last steps, no more.
+            database.query("PRAGMA synchronous = NORMAL")
+            with database.transaction():
+                database.query("INSERT INTO facts (name, value) VALUES ('writing', 'true')")
+                yield database
+                database.query("DELETE FROM facts WHERE name = 'writing'")
 
     def rows(self, table: Table, where: str | None = None, touching: QgsGeometry | None = None) -> list[Row]:
         with self.reading() as database:
@@ -114,6 +117,13 @@ class Work:
                 FROM changes"""
             )[0]
         return Counts(*map(int, numbers), changed_m2=area)  # type: ignore[misc]
+
+
+def is_work_file(path: Path) -> bool:
+    if path.suffix.lower() != ".gpkg" or not path.is_file():
+        return False
+    with connect(path) as database:
+        return database.has(FACTS) and database.has(CLICKS)
 
 
 def read_facts(database: Database) -> dict[str, Any]:

@@ -9,20 +9,22 @@ from clickchange_qgis.work import marks
 from clickchange_qgis.work.export import check_target, export, replaced_by_export
 from clickchange_qgis.work.geometry import reproject
 from clickchange_qgis.work.geopackage import Row, Table, connect
-from clickchange_qgis.work.importing import MarkSource
-from clickchange_qgis.work.schema import CHANGES, IS_ACCEPTED, IS_KEPT
+from clickchange_qgis.work.history import History
+from clickchange_qgis.work.importing import MarkSource, carry_over
+from clickchange_qgis.work.schema import CHANGES, COVERED, ERASED, IS_ACCEPTED, IS_KEPT, OUTLINES
 from clickchange_qgis.work.snapshot import write_result
+from clickchange_qgis.work.store import Work
 from osgeo import ogr
-from qgis.core import QgsFeature, QgsGeometry, QgsVectorLayer
+from qgis.core import QgsFeature, QgsGeometry, QgsVectorLayer, edit
 
 
 @pytest.fixture
 def reviewed(work, history, deliver, box):
     deliver(box(0, 0), box(20, 0), box(40, 0))
-    with history.step() as edit:
-        first, second, _ = edit.rows(CHANGES)
-        marks.judge(edit, [first], "accepted")
-        marks.judge(edit, [second], "rejected")
+    with history.step() as step:
+        first, second, _ = step.rows(CHANGES)
+        marks.judge(step, [first], "accepted")
+        marks.judge(step, [second], "rejected")
     return work
 
 
@@ -66,6 +68,32 @@ def test_export_into_an_open_geopackage_keeps_its_layers_and_never_doubles(revie
     shown.reload()
     assert [(f["change_id"], f["status"]) for f in shown.getFeatures()] == [(1, "accepted")]
     assert len(list(editing.getFeatures())) == 1
+
+
+def test_an_export_leaves_no_layer_of_an_earlier_one(work, folder, box):
+    path = folder / "town.gpkg"
+    with connect(path, "c") as database:
+        database.write(COVERED, work.crs, [Row(box(0, 0))])
+    exported(work, path)
+    assert replaced_by_export(path) == "“changes”, “not_observed” in town.gpkg"
+
+
+@pytest.mark.parametrize("name", ["mine.gpkg", "mine.shp"])
+def test_fields_that_the_user_adds_outlast_a_verdict_and_are_exported(name, work, history, deliver, folder, box):
+    deliver(box(0, 0))
+    with connect(work.path, "u") as database:
+        for column in ("inspectors_note TEXT", "urgent BOOLEAN", "seen DATE"):
+            database.query(f"ALTER TABLE changes ADD COLUMN {column}")
+    layer = QgsVectorLayer(f"{work.path}|layername=changes")
+    with edit(layer):
+        for field, value in (("inspectors_note", "no permit"), ("urgent", True), ("seen", "2024-05-06")):
+            layer.changeAttributeValue(1, layer.fields().indexOf(field), value)
+    with history.step() as step:
+        marks.judge(step, step.rows(CHANGES), "accepted")
+    exported(work, folder / name)
+    (feature,) = QgsVectorLayer(str(folder / name)).getFeatures()
+    note, urgent, seen = feature.attributes()[-3:]
+    assert (note, urgent, seen.toString("yyyy-MM-dd")) == ("no permit", 1, "2024-05-06")
 
 
 def test_a_shapefile_is_replaced_with_all_its_parts(reviewed, folder):
@@ -114,6 +142,20 @@ def test_points_are_imported_from_any_crs_and_strays_are_counted(work, point, bo
 def test_polygons_are_imported_as_outlines(work, box):
     (mark,) = read_marks(memory_layer("Polygon", work, [(box(1, 1, 4, 4), "0")]), work.crs, box(0, 0)).marks
     assert (mark.change, round(mark.outline.area()), mark.outline.contains(mark.point)) == (False, 16, True)
+
+
+def test_what_was_drawn_or_deleted_by_hand_is_carried_over_to_other_images(reviewed, history, folder, point, box):
+    with history.step() as step:
+        marks.add_mark(step, marks.Mark(point(65, 5), True, box(60, 0)))
+        step.add(OUTLINES, Row(box(80, 0, 12)))
+        step.add(ERASED, Row(box(100, 0)))
+    other = Work.create(folder / "other" / "work.gpkg", reviewed.crs)
+    with History(other).step() as step:
+        carry_over(step, reviewed, other.crs, box(0, 0, 200))
+    counts = other.counts()
+    assert (counts.changed, counts.accepted, counts.rejected, counts.unreviewed) == (1, 1, 1, 0)
+    assert [(row.geometry.area(), row.values["click"]) for row in other.rows(OUTLINES)] == [(100, 1), (120, None)]
+    assert len(other.rows(ERASED)) == 1
 
 
 def test_an_unclear_change_value_is_named(work, point, box):

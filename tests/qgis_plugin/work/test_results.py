@@ -3,7 +3,7 @@ from clickchange_qgis.work import marks
 from clickchange_qgis.work.queue import LARGEST, SUGGESTION_LIST, Queue, Selection
 from clickchange_qgis.work.results import take_hand_edits
 from clickchange_qgis.work.schema import CHANGES, NOT_OBSERVED
-from qgis.core import QgsFeature, QgsVectorLayer, edit
+from qgis.core import QgsFeature, QgsVectorLayer, QgsVectorLayerEditUtils, edit
 
 
 def test_verdicts_survive_a_new_run_and_the_rest_is_replaced(history, deliver, statuses, box):
@@ -40,6 +40,34 @@ def test_hand_edits_survive_a_new_run(work, deliver, statuses, box):
     deliver(*found)
     assert statuses() == [("edited", 60), ("accepted", 100), ("edited", 70)]
     assert work.counts().changed_m2 == pytest.approx(230, rel=0.002)
+
+
+def test_polygons_merged_by_hand_survive_a_new_run_with_their_new_area(work, deliver, statuses, box):
+    found = [box(0, 0), box(10, 0)]
+    deliver(*found)
+    layer = QgsVectorLayer(f"{work.path}|layername=changes")
+    with edit(layer):  # as "Merge Selected Features" does, which writes the first one's attributes after the shape
+        QgsVectorLayerEditUtils(layer).mergeFeatures(1, [1, 2], layer.getFeature(1).attributes(), box(0, 0, 20))
+    take_hand_edits(work)
+    deliver(*found)
+    assert statuses() == [("edited", 200)]
+    assert work.counts().changed_m2 == pytest.approx(200, rel=0.002)
+
+
+def test_a_status_typed_by_hand_counts_in_any_case_and_a_rejection_outlasts_reshaping(work, deliver, statuses, box):
+    deliver(box(0, 0), box(20, 0))
+    layer = QgsVectorLayer(f"{work.path}|layername=changes")
+    status = layer.fields().indexOf("status")
+    with edit(layer):
+        layer.changeAttributeValue(1, status, " Rejected")
+        layer.changeAttributeValue(2, status, None)
+    with edit(layer):
+        layer.changeGeometry(1, box(0, 0, 6))
+    layer.startEditing()
+    layer.changeAttributeValue(2, status, "no")
+    assert not layer.commitChanges()
+    assert "unreviewed, accepted, edited or rejected" in str(layer.commitErrors())
+    assert statuses() == [("rejected", 60), ("unreviewed", 100)]
 
 
 def test_a_run_on_an_area_leaves_the_rest_alone(work, deliver, statuses, box):

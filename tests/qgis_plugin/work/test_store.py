@@ -35,6 +35,16 @@ def test_a_crash_keeps_every_finished_click_and_leaves_the_file_whole(work):
     assert "writing" not in reopened.facts()
 
 
+def test_a_failed_step_changes_nothing_and_leaves_no_lock(work, history, point):
+    with pytest.raises(InputError, match="could not be written"), history.step() as edit:
+        held = edit.database.dataset  # as the traceback of one of GDAL's exceptions holds it
+        edit.add(CLICKS, marks.add_mark(edit, Mark(point(1, 1), True)))
+    with history.step() as edit:
+        marks.add_mark(edit, Mark(point(2, 2), False))
+    del held
+    assert (work.counts().changed, work.counts().unchanged, len(history.done)) == (0, 1, 1)
+
+
 def test_newer_foreign_and_damaged_files_are_refused(work, folder):
     work.record(format=FORMAT + 1)
     with pytest.raises(InputError, match="newer ClickChange"):
