@@ -7,6 +7,7 @@ from typing import Any
 
 from qgis.core import (
     Qgis,
+    QgsFeatureRequest,
     QgsProcessing,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterEnum,
@@ -27,12 +28,14 @@ if Qgis.versionInt() >= 33600:  # where these enums moved
     INTEGER, DECIMAL = Qgis.ProcessingNumberParameterType.Integer, Qgis.ProcessingNumberParameterType.Double
     _FOLDER = Qgis.ProcessingFileParameterBehavior.Folder
     _ADVANCED = Qgis.ProcessingParameterFlag.Advanced
+    ANY_GEOMETRY = Qgis.InvalidGeometryCheck.NoCheck
 else:
     POINTS, POLYGONS = QgsProcessing.SourceType.TypeVectorPoint, QgsProcessing.SourceType.TypeVectorPolygon
     RASTER = QgsProcessing.SourceType.TypeRaster
     INTEGER, DECIMAL = QgsProcessingParameterNumber.Type.Integer, QgsProcessingParameterNumber.Type.Double
     _FOLDER = QgsProcessingParameterFile.Behavior.Folder
     _ADVANCED = Parameter.Flag.FlagAdvanced
+    ANY_GEOMETRY = QgsFeatureRequest.InvalidGeometryCheck.GeometryNoCheck
 
 _NETWORKS = "ClickChange (*.safetensors)"
 

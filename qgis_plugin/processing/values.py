@@ -29,6 +29,8 @@ from ..backend.inputs import (
     needs_region,
     suggested_region,
 )
+from ..work.store import is_work_file
+from .kinds import ANY_GEOMETRY
 
 _OF_THE_PAIR = ("BEFORE", "AFTER", "EXTENT", "PIXEL_SIZE")
 _READERS = {
@@ -71,6 +73,8 @@ class Values:
         # The backend sees only snapshots, so it can't know this.
         if clash := self._read & {Path(path).resolve() for path in outputs.values()}:
             raise InputError(f"{clash.pop()} holds an input and would be replaced: choose another output file.")
+        if work := next(filter(is_work_file, map(Path, outputs.values())), None):
+            raise InputError(f"{work} holds your clicks and verdicts: choose another output file.")
         return outputs
 
     def _has(self, name: str) -> bool:
@@ -92,7 +96,12 @@ class Values:
         return int(number) if number.is_integer() else number
 
     def _layer(self, name: str, reader: str) -> QgsMapLayer:
-        layer = self._get(reader, name)
+        value = self._given[name]
+        if isinstance(value, QgsProcessingFeatureSourceDefinition):  # selected features, a limit or a filter
+            source, _ = value.source.valueAsString(self._context.expressionContext())
+            layer = QgsProcessingUtils.mapLayerFromString(source, self._context)
+        else:
+            layer = self._get(reader, name)
         if layer is None:
             title = self._algorithm.parameterDefinition(name).description()
             raise InputError(f"The layer given as “{title}” can't be loaded: check its source.")
@@ -112,17 +121,13 @@ class Values:
             if isinstance(layer, QgsRasterLayer):
                 return RasterInput(name.lower(), layer, self._copies)
             return VectorInput(name.lower(), layer, self._snapshots)
-        value = self._given[name]
-        if isinstance(value, QgsProcessingFeatureSourceDefinition):  # selected features, a limit or a filter
-            source, _ = value.source.valueAsString(self._context.expressionContext())
-            layer = self._noted(QgsProcessingUtils.mapLayerFromString(source, self._context))
-        else:
-            layer = self._layer(name, "parameterAsVectorLayer")
+        layer, features = self._layer(name, "parameterAsVectorLayer"), self._get("parameterAsSource", name)
+        features.setInvalidGeometryCheck(ANY_GEOMETRY)  # the backend mends a polygon that crosses itself
         if name != "RESULT":
-            return VectorInput(name.lower(), self._get("parameterAsSource", name), self._snapshots)
+            return VectorInput(name.lower(), features, self._snapshots)
         file, table = layer_file(layer)
         own = file if table in (None, "changes", file and file.stem) else None
-        return ResultInput(self._get("parameterAsSource", name), own, self._snapshots)
+        return ResultInput(features, own, self._snapshots)
 
     def _pair(self) -> PairInput:
         before, after = (self._layer(name, "parameterAsRasterLayer") for name in ("BEFORE", "AFTER"))

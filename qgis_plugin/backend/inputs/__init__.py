@@ -1,6 +1,5 @@
 """Layers as job parameters. An input is made on the layers' thread, and needs them no longer after that."""
 
-from ..errors import InputError
 from .preparation import Input, Preparation
 from .rasters import PairInput, RasterInput, RastersInput, identity
 from .region import Region, needs_region, suggested_region
@@ -8,7 +7,6 @@ from .vectors import ResultInput, VectorInput, layer_file
 
 __all__ = [
     "Input",
-    "InputError",
     "PairInput",
     "Preparation",
     "RasterInput",

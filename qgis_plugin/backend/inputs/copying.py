@@ -16,7 +16,7 @@ from qgis.core import (
     QgsRasterNuller,
     QgsRasterPipe,
 )
-from qgis.PyQt.QtCore import QFileInfo, QThread
+from qgis.PyQt.QtCore import QThread
 
 from ..errors import InputError
 from .region import Grid, needs_region
@@ -36,6 +36,18 @@ def source_parts(layer: QgsRasterLayer) -> list[tuple[str, str]]:
     parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()) or {"": layer.publicSource()}
     parts["crs"] = layer.dataProvider().crs().authid() if layer.isValid() else layer.crs().authid()
     return sorted((name, str(value)) for name, value in parts.items() if value and name not in _LOGIN_PARTS)
+
+
+def is_local(path: Path) -> bool:
+    return not path.as_posix().startswith("/vsi") and path.is_file()
+
+
+def files_behind(path: Path) -> list[Path]:
+    """What a VRT reads, through any other VRTs; for any other file, itself."""
+    driver = gdal.IdentifyDriver(str(path)) if is_local(path) else None
+    if not driver or driver.ShortName != "VRT":
+        return [path]
+    return [file for part in gdal.Open(str(path)).GetFileList()[1:] for file in files_behind(Path(part))]
 
 
 class RasterCopy:
@@ -64,7 +76,8 @@ class RasterCopy:
             (provider.useSourceNoDataValue(band), [(s.min(), s.max()) for s in provider.userNoDataValues(band)])
             for band in bands
         ]
-        modified = QFileInfo(layer.source()).lastModified().toMSecsSinceEpoch()
+        file = Path(dict(source_parts(layer)).get("path", ""))
+        modified = [part.stat().st_mtime_ns for part in (file, *files_behind(file)) if is_local(part)]
         place = (self._crs.toWkt(), grid.extent.toString(), grid.columns, grid.rows)
         self._path = folder / f"copy-{digest(source_parts(layer), modified, nodata, place)}.tif"
 

@@ -16,7 +16,7 @@ from qgis.core import (
 )
 
 from ..errors import InputError
-from .copying import RasterCopy, digest, source_parts
+from .copying import RasterCopy, digest, files_behind, is_local, source_parts
 from .region import Grid, Region, needs_region, suggested_region
 
 # What every build of rasterio reads, by the names that QGIS's GDAL may give to the same formats.
@@ -126,19 +126,12 @@ def _require_valid(layer: QgsRasterLayer) -> QgsRasterLayer:
 
 def _local_file(layer: QgsRasterLayer) -> Path | None:
     path = Path(layer.source())
-    return path if layer.providerType() == "gdal" and _is_file(path) else None
-
-
-def _is_file(path: Path) -> bool:
-    return not path.as_posix().startswith("/vsi") and path.is_file()
+    return path if layer.providerType() == "gdal" and is_local(path) else None
 
 
 def _backend_reads(path: Path) -> bool:
-    driver = gdal.IdentifyDriver(str(path))
-    if driver and driver.ShortName == "VRT":
-        parts = [Path(name) for name in gdal.Open(str(path)).GetFileList()[1:]]
-        return bool(parts) and all(_is_file(part) and _backend_reads(part) for part in parts)
-    return bool(driver) and driver.ShortName in _SHARED_DRIVERS
+    drivers = [is_local(file) and gdal.IdentifyDriver(str(file)) for file in files_behind(path)]
+    return bool(drivers) and all(driver and driver.ShortName in _SHARED_DRIVERS for driver in drivers)
 
 
 def _placed(path: Path) -> bool:

@@ -35,17 +35,14 @@ class VectorInput:
 
     _layer_name = ""  # that of the file
 
-    def __init__(
-        self, setting: str, source: QgsFeatureSource, folder: Path, request: QgsFeatureRequest | None = None
-    ) -> None:
+    def __init__(self, setting: str, source: QgsFeatureSource, folder: Path) -> None:
         self.notes: list[str] = []
         self._setting = setting
         self._path = folder / f"{setting}.gpkg"
         self._name, self._crs, self._type = source.sourceName(), source.sourceCrs(), source.wkbType()
-        self._request = request or QgsFeatureRequest()
         self._fields = QgsFields()
         for field in source.fields():
-            if field.name().lower() != "fid":  # a GeoPackage's key, which new or merged features do not keep unique
+            if field.name().lower() not in ("fid", "geom"):  # a GeoPackage's own columns
                 self._fields.append(field)
         self._source = QgsVectorLayerFeatureSource(source) if isinstance(source, QgsVectorLayer) else source
 
@@ -59,7 +56,7 @@ class VectorInput:
             str(self._path), self._fields, self._type, self._crs, QgsCoordinateTransformContext(), options
         )
         names = self._fields.names()
-        for feature in self._source.getFeatures(self._request):
+        for feature in self._source.getFeatures(QgsFeatureRequest()):
             if feedback.isCanceled() or writer.hasError() != QgsVectorFileWriter.WriterError.NoError:
                 break
             copy = QgsFeature(self._fields)

@@ -1,8 +1,11 @@
 """Rasters as QGIS shows them become files and settings that say the same."""
 
+import os
+
 import numpy as np
 import pytest
-from clickchange_qgis.backend.inputs import InputError, PairInput, Preparation, RasterInput, Region, identity
+from clickchange_qgis.backend.errors import InputError
+from clickchange_qgis.backend.inputs import PairInput, Preparation, RasterInput, Region, identity
 from osgeo import gdal
 from qgis.core import QgsCoordinateReferenceSystem, QgsProject, QgsRasterLayer, QgsRasterRange, QgsRectangle
 
@@ -70,6 +73,16 @@ def test_another_format_is_copied_pixel_for_pixel_and_once(raster, prepared, fol
     written = file.stat().st_mtime_ns
     assert prepared(before, after)["before"] == path
     assert file.stat().st_mtime_ns == written
+
+
+@pytest.mark.parametrize("source", ["GPKG:{}/a.gpkg:a", "{}/mosaic.vrt"])
+def test_a_copy_does_not_outlive_a_change_to_a_file_behind_the_layer(source, raster, prepared, folder):
+    gdal.BuildVRT(str(folder / "mosaic.vrt"), [raster("a.gpkg", "GPKG").source()]).FlushCache()
+    before, after = QgsRasterLayer(source.format(folder)), raster("b.tif")
+    first = prepared(before, after)["before"]
+    assert prepared(before, after)["before"] == first
+    os.utime(folder / "a.gpkg", (1e9, 1e9))
+    assert prepared(before, after)["before"] != first
 
 
 def test_a_plain_picture_is_copied_to_where_qgis_draws_it_with_its_palette(folder, prepared):

@@ -9,7 +9,8 @@ from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
 import pytest
-from clickchange_qgis.backend.inputs import InputError, PairInput, Preparation, Region, identity, needs_region
+from clickchange_qgis.backend.errors import InputError
+from clickchange_qgis.backend.inputs import PairInput, Preparation, Region, identity, needs_region
 from osgeo import gdal
 from qgis.core import QgsCoordinateReferenceSystem, QgsDataSourceUri, QgsProject, QgsRasterLayer, QgsRectangle
 from qgis.PyQt.QtCore import QBuffer

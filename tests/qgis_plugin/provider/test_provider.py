@@ -14,10 +14,13 @@ from clickchange_qgis.processing.provider import Provider
 from clickchange_qgis.work.geometry import reproject
 from clickchange_qgis.work.geopackage import Row, Table, write_file
 from clickchange_qgis.work.schema import CHANGES
+from clickchange_qgis.work.store import Work
 from osgeo import gdal, ogr
 from qgis.core import (
     NULL,
     QgsApplication,
+    QgsFeature,
+    QgsGeometry,
     QgsProcessingAlgRunnerTask,
     QgsProcessingContext,
     QgsProcessingException,
@@ -131,6 +134,25 @@ def test_bad_input_is_a_sentence_and_no_input_is_overwritten(run, pair, folder):
     (folder / "damaged.safetensors").write_text("not a model")
     with pytest.raises(QgsProcessingException, match=r"damaged\.safetensors"):
         run("detect", **pair, AREA=NULL, MODEL=str(folder / "damaged.safetensors"), OUTPUT=str(folder / "out.gpkg"))
+
+
+def test_the_work_file_is_never_an_output_and_a_lost_selection_is_named(run, pair, folder):
+    work = Work.create(folder / "work.gpkg", QgsRasterLayer(pair["AFTER"]).crs())
+    with pytest.raises(QgsProcessingException, match="holds your clicks and verdicts"):
+        run("label", **pair, OUTPUT=str(work.path))
+    gone = {"POINTS": QgsProcessingFeatureSourceDefinition("a layer that was removed", True)}
+    with pytest.raises(QgsProcessingException, match="“Clicks” can't be loaded"):
+        run("label", **pair | gone, OUTPUT=str(folder / "out.gpkg"))
+
+
+def test_polygons_that_cross_themselves_or_have_a_field_named_geom_are_taken(run, town):
+    crs = QgsRasterLayer(str(town.after)).crs().authid()
+    x, y = QgsRasterLayer(str(town.after)).extent().center()
+    layer, feature = QgsVectorLayer(f"Polygon?crs={crs}&field=geom:string", "drawn", "memory"), QgsFeature()
+    feature.setAttributes(["from a database"])
+    feature.setGeometry(QgsGeometry.fromWkt(f"POLYGON(({x} {y}, {x + 9} {y + 9}, {x + 9} {y}, {x} {y + 9}, {x} {y}))"))
+    layer.dataProvider().addFeature(feature)
+    assert run("evaluate", RESULT=layer, TRUTH=layer)["F1"] == pytest.approx(100)
 
 
 def test_a_result_is_described_checked_and_reported_with_the_ground_that_it_covers(run, pair, folder):
