@@ -41,7 +41,7 @@ class Channel(QObject):
         self._greeted = False
         self._ids = itertools.count(1)
         self._calls: dict[int, Call] = {}
-        self._child = Child(python, ["-m", "clickchange.worker"], environment)
+        self._child = Child(python, ["-m", "clickchange", "worker"], environment)
         self._child.output.connect(self._receive)
         self._child.ended.connect(self._ended)
         self.call("hello", {}).finished.connect(self._check_version)

@@ -17,7 +17,6 @@ class Child(QObject):
     """
 
     output = pyqtSignal(str)
-    log = pyqtSignal(str)  # standard error
     ended = pyqtSignal(int)
 
     def __init__(self, program: Path, arguments: Sequence[str], environment: Mapping[str, str]) -> None:
@@ -66,7 +65,6 @@ class Child(QObject):
         for line in lines:
             if text := line.decode(errors="replace").rstrip():
                 self.tail.append(text)
-                self.log.emit(text)
 
     def _errored(self, error: QProcess.ProcessError) -> None:
         if self._running and error == QProcess.ProcessError.FailedToStart:

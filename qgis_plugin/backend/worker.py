@@ -11,8 +11,6 @@ from .channel import NOT_INSTALLED, Call, Channel
 from .environment import child_environment
 from .locate import backend_python
 
-__all__ = ["Call", "Worker"]
-
 
 class Worker(QObject):
     """A long-lived backend process. It starts at the first call, and again after a crash or a change of settings."""

@@ -7,7 +7,7 @@ from clickchange_training.labels import prompting
 from clickchange_training.labels.candidates import Candidate
 from clickchange_training.labels.objects import find_objects
 from clickchange_training.labels.outlining import outline_clicks
-from clickchange_training.labels.preview import Previewer
+from clickchange_training.labels.preview import View
 from clickchange_training.labels.ranking import like, rank
 from clickchange_training.progress import silent
 from clickchange_training.source import Box
@@ -49,7 +49,7 @@ def test_answers_are_remembered_only_for_the_same_pixels(monkeypatch):
 
 
 def test_the_preview_offers_the_object_first():
-    view = Previewer("cpu").encode(two_houses(), WHOLE)
+    view = View(two_houses(), WHOLE, "cpu")
     assert fits(view.candidates([(*DEMOLISHED, True)])[0].shape, DEMOLISHED)
     assert view.candidates([(*DEMOLISHED, False)]) == []
 

@@ -18,7 +18,7 @@ from clickchange.imagery.pair import AlignedPair, open_pair
 from clickchange.settings import Settings, parse_settings
 from clickchange.vectors.shapes import from_shape
 from clickchange_training.errors import InputError
-from clickchange_training.labels.preview import Previewer, View
+from clickchange_training.labels.preview import View
 from clickchange_training.source import Box
 
 KEPT_VIEWS = 6
@@ -71,7 +71,6 @@ class Previews:
     """`encode` runs on one thread and `outline` on another."""
 
     def __init__(self) -> None:
-        self._previewers: dict[str, Previewer] = {}
         self._opened = ExitStack()
         self._pair: tuple[object, AlignedPair] | None = None
         self._views: OrderedDict[str, tuple[View, _Frame]] = OrderedDict()
@@ -86,9 +85,7 @@ class Previews:
         box = frame.box(asked.extent).clipped(Box(0, 0, width, height))
         if box.empty:
             raise InputError("The view shows none of the imagery; pan to where both dates have data.")
-        if settings.device not in self._previewers:
-            self._previewers[settings.device] = Previewer(settings.device)
-        view, name = self._previewers[settings.device].encode(pair, box), uuid.uuid4().hex
+        view, name = View(pair, box, settings.device), uuid.uuid4().hex
         with self._lock:
             self._views[name] = view, frame
             if len(self._views) > KEPT_VIEWS:

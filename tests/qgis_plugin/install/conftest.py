@@ -60,8 +60,8 @@ def index(folder, monkeypatch, backend_python):
     for extra in ("cluster", "editing"):  # extras may share a library
         (folder / f"{extra}.txt").write_text(index.pin("distributed"))
     (folder / "torch.txt").write_text("torch==1.0\n")
-    relay = f"import os; python = {str(backend_python)!r}; os.execv(python, [python, '-m', 'clickchange.worker'])"
-    name, content = wheel("clickchange", {"clickchange/worker.py": relay})
+    relay = f"import os; python = {str(backend_python)!r}; os.execv(python, [python, '-m', 'clickchange', 'worker'])"
+    name, content = wheel("clickchange", {"clickchange/__main__.py": relay})
     (folder / name).write_bytes(content)
     (folder / "bin").mkdir()
     (folder / "bin" / "python3").symlink_to(sys.executable)  # so that uv has no Python to download

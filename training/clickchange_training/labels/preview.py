@@ -13,9 +13,15 @@ CLOSEST_SCALE = 1 / 4
 
 
 class View:
-    def __init__(self, box: Box, window: Window) -> None:
+    """Both dates of a box of native pixels, encoded."""
+
+    def __init__(self, source: PixelSource, box: Box, device: str = "auto") -> None:
         self.box = box
-        self._window = window
+        scale = max(max(box.width, box.height) / SIDE, CLOSEST_SCALE)
+        square = Box.around((box.x + box.width / 2) / scale, (box.y + box.height / 2) / scale, SIDE)
+        self._window = Window(source, load_sam(SIDE, choose_device(device)[0]), square, scale)
+        for date in DATES:
+            self._window.embedding(date)
 
     def candidates(self, points: Sequence[Point], sizes: Sequence[float] = ()) -> list[Candidate]:
         """The outlines that these points could mean, best first. `sizes` are those of earlier outlines, in pixels."""
@@ -23,17 +29,3 @@ class View:
             return []
         found = [candidate for date in DATES for candidate in self._window.candidates(points, date)]
         return like(found, sizes)
-
-
-class Previewer:
-    def __init__(self, device: str = "auto") -> None:
-        self._sam = load_sam(SIDE, choose_device(device)[0])
-
-    def encode(self, source: PixelSource, box: Box) -> View:
-        """Prepare both dates of a box of native pixels."""
-        scale = max(max(box.width, box.height) / SIDE, CLOSEST_SCALE)
-        square = Box.around((box.x + box.width / 2) / scale, (box.y + box.height / 2) / scale, SIDE)
-        window = Window(source, self._sam, square, scale)
-        for date in DATES:
-            window.embedding(date)
-        return View(box, window)
