@@ -5,6 +5,8 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from safetensors import SafetensorError, safe_open
+
 from clickchange_training.errors import InputError
 
 
@@ -29,23 +31,33 @@ def folder_of(weights: Pretrained) -> Path:
     """The folder that holds these weights. Once they are cached, this does not touch the network."""
     if offline := os.environ.get("CLICKCHANGE_WEIGHTS"):
         folder = Path(offline, weights.name)
-        if not all((folder / file).is_file() for file in FILES):
+        if not _whole(folder):
             raise InputError(
-                f"The weights folder {offline} lacks {weights.name}; fill it with `clickchange doctor` "
-                "on a machine that is online, or unset CLICKCHANGE_WEIGHTS."
+                f"The weights folder {offline} lacks {weights.name}, or part of it; fill it with "
+                "`clickchange doctor --copy-weights` on a machine that is online, or name no such folder."
             )
         return folder
 
     from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import HTTPError
 
     try:
         paths = [hf_hub_download(weights.repository, file, revision=weights.revision) for file in FILES]
-    except OSError as error:
+    except (OSError, HTTPError, RuntimeError) as error:  # a proxy's refusal is the second, and Xet's failure the third
         raise InputError(
-            f"The weights of {weights.repository} could not be downloaded from huggingface.co; check the connection "
-            "and proxy, or set CLICKCHANGE_WEIGHTS to a folder that holds them."
+            f"The weights of {weights.repository} could not be downloaded from huggingface.co; check the connection, "
+            "the proxy and the room on disk, or set CLICKCHANGE_WEIGHTS to a folder that holds them."
         ) from error
     return Path(paths[0]).parent
+
+
+def _whole(folder: Path) -> bool:
+    """A folder that was carried to an offline site may have been cut short on the way."""
+    try:
+        with safe_open(folder / "model.safetensors", "numpy"):
+            return (folder / "config.json").is_file()
+    except (OSError, SafetensorError):
+        return False
 
 
 def require_weights() -> None:
