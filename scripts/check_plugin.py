@@ -1,13 +1,16 @@
-"""Checks the plugin's zip as the official QGIS repository does, and that the plugin imports only what QGIS has."""
+"""Checks the plugin's zip as the official QGIS repository does, and also its imports and its pins."""
 
 import ast
 import configparser
 import json
+import re
 import subprocess
 import sys
 import tempfile
+import tomllib
 import zipfile
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from build_plugin import TOP, build
@@ -43,6 +46,17 @@ def metadata_faults(plugin: Path) -> Iterator[str]:
             yield f"the zip lacks {name}"
 
 
+def unpinned_needs(plugin: Path) -> Iterator[str]:
+    """The installer adds nothing to its pins, so a library that they lack would fail only when it is first used."""
+    project = tomllib.loads((plugin / "source/pyproject.toml").read_text(encoding="utf-8"))["project"]
+    extras = (needs for extra, needs in project["optional-dependencies"].items() if extra != "dev")
+    pins = "\n".join(file.read_text(encoding="utf-8") for file in (plugin / "install/pins").iterdir())
+    for need in chain(project["dependencies"], *extras):
+        name = re.split(r"[^\w.-]", need)[0]
+        if f"\n{name}==" not in pins:
+            yield f"{name} is not pinned: run `make pins`"
+
+
 def bandit_findings(plugin: Path) -> Iterator[str]:
     for found in _report(plugin, "bandit", "--quiet", "--recursive", ".", "--format", "json")["results"]:
         yield f"Bandit: {found['filename']}:{found['line_number']} {found['issue_text']}"
@@ -66,7 +80,7 @@ def main() -> None:
         faults = ["the zip is too large"] if archive.stat().st_size > SIZE_LIMIT else []
         with zipfile.ZipFile(archive) as opened:
             opened.extractall(folder)
-        for check in (foreign_imports, metadata_faults, bandit_findings, secrets):
+        for check in (foreign_imports, metadata_faults, unpinned_needs, bandit_findings, secrets):
             faults += check(Path(folder, TOP))
     if faults:
         sys.exit("\n".join(faults))

@@ -156,10 +156,7 @@ def _offer(recipe: Recipe) -> tuple[str, str, str]:
     if backend_python():
         return "The backend is installed", "Install it again to apply new options or to repair it.", "Install again"
     if receipt and receipt.version != plugin_version():
-        explanation = (
-            f"The backend is version {receipt.version} and the plugin is {plugin_version()}. "
-            "Only what has changed is downloaded."
-        )
+        explanation = f"The backend is version {receipt.version} and the plugin is {plugin_version()}."
         return "The backend needs an update", explanation, "Update"
     explanation = (
         f"It needs PyTorch{' for your NVIDIA GPU' if recipe.cuda else ''} and three pretrained models. They go into a "

@@ -180,7 +180,7 @@ def test_an_existing_python_and_a_weights_folder_need_no_index(
     panel.form.weights.setFilePath(str(folder / "bin"))
     assert str(folder / "bin") in press(panel)
     panel.form.python.setFilePath(sys.executable)
-    assert "No module named 'clickchange'" in press(panel)
+    assert "No module named clickchange" in press(panel)
 
 
 def test_diagnostics_hold_the_doctor_and_no_password(backend_python, wait_until):
