@@ -1,5 +1,6 @@
 """The user's own mask of ground that was not observed: polygons, or a raster's non-zeros."""
 
+import hashlib
 from functools import partial
 from pathlib import Path
 
@@ -20,11 +21,16 @@ from clickchange_training.source import Box
 
 
 class PolygonMask:
-    def __init__(self, path: Path, grid: Grid) -> None:
-        from clickchange.vectors.reading import read_area  # loads pandas, which most pairs never need
+    """It is known by its `content` and not by `files`, since one GeoPackage may hold it, the clicks and the result."""
 
-        self.files = (path,)
-        self._polygons = shapely.STRtree(shapely.get_parts(read_area(path, grid, required=False)))
+    files: tuple[Path, ...] = ()
+
+    def __init__(self, path: Path, grid: Grid) -> None:
+        from clickchange.vectors.reading import read_area  # loads pandas, which a preview does without
+
+        area = read_area(path, grid, required=False)
+        self.content = hashlib.sha256(area.wkb).hexdigest()
+        self._polygons = shapely.STRtree(shapely.get_parts(area))
         self.on_grid = bool(len(self._polygons))
 
     def hidden(self, box: Box, scale: float) -> NDArray[np.bool_]:
@@ -40,7 +46,7 @@ class PolygonMask:
 class RasterMask:
     def __init__(self, path: Path, grid: Grid, after: Georeference) -> None:
         self._source = Source(path)
-        self.files = self._source.files
+        self.files, self.content = self._source.files, "raster"
         with self._source.dataset() as dataset:
             place, self._nodata = Georeference.of(dataset, path), dataset.nodata
         place = laid_over(place, after, f"The mask {path}")

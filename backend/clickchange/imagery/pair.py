@@ -11,7 +11,7 @@ import shapely
 
 from clickchange.imagery import registration
 from clickchange.imagery.dates import date_taken, order_notes
-from clickchange.imagery.files.cache import limit_cache, restore_cache
+from clickchange.imagery.files.cache import hold_strips, limit_cache
 from clickchange.imagery.files.source import Source
 from clickchange.imagery.georeference import Georeference, common_grid
 from clickchange.imagery.masks import Mask, open_mask
@@ -50,13 +50,14 @@ class AlignedPair:
         self._stretches = survey.stretches(self._placements[0])
         self.notes = notes + ([registration.describe(self.shift, self.pixel_size)] if self.shift else [])
         self.fingerprint = self._digest()
-        self._cache_limit = limit_cache(self._sources)
+        self._cache_limit = limit_cache()
 
     def _digest(self) -> str:
         files = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in self.files]
         dates = [(str(date.raster.bands), date.raster.nodata, date.place.grid) for date in self._dates]
         stretches = [(one.gain.tolist(), one.offset.tolist()) for one in self._stretches]
-        return hashlib.sha256(repr((READER_VERSION, files, dates, stretches, self.shift)).encode()).hexdigest()
+        mask = [self._mask.content] if self._mask else []
+        return hashlib.sha256(repr((READER_VERSION, files, dates, stretches, self.shift, *mask)).encode()).hexdigest()
 
     def read(self, box: Box, scale: float = 1.0) -> Patch:
         """Read `box` from the grid whose pixels are `scale` native pixels wide and whose origin is the native one."""
@@ -65,7 +66,9 @@ class AlignedPair:
         part = box.clipped(covering(Box(0, 0, self.shape[1], self.shape[0]), scale))
         if part.empty:
             return patch
-        averaged = min(max(scale * self._placements[0].fineness, scale, 1), MOST_AVERAGED) ** 2
+        scales = scale * self._placements[0].fineness, scale  # in each date's stored pixels
+        hold_strips((source, part.height * own) for source, own in zip(self._sources, scales, strict=True))
+        averaged = min(max(*scales, 1), MOST_AVERAGED) ** 2
         rows = math.ceil(READ_BYTES / (part.width * averaged * max(source.pixel_bytes for source in self._sources)))
         for y in range(part.y, part.bottom, rows):
             band = Box(part.x, y, part.width, rows).clipped(part)
@@ -95,7 +98,7 @@ class AlignedPair:
     def close(self) -> None:
         for opened in (*self._sources, *([self._mask] if self._mask else [])):
             opened.close()
-        restore_cache(self._cache_limit)
+        limit_cache(self._cache_limit)
 
     def __enter__(self) -> Self:
         return self
@@ -105,7 +108,7 @@ class AlignedPair:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._cache_limit = limit_cache(self._sources)
+        self._cache_limit = limit_cache()
 
 
 def _display_bands(bands: tuple[str, ...]) -> tuple[int, int, int]:

@@ -29,7 +29,8 @@ class Raster:
         self._stored = [1] if bands.palette is not None else self._numbers
         with source.dataset() as dataset:
             declared = [dataset.nodatavals[number - 1] for number in self._stored]
-            self._mask_band = dataset.mask_flag_enums[self._stored[0] - 1] == [MaskFlags.per_dataset]
+            masking = dataset.mask_flag_enums[self._stored[0] - 1]
+        self._mask_band = MaskFlags.per_dataset in masking and MaskFlags.alpha not in masking
         self._nodata = [np.array(each, float) for each in (declared, [nodata] * len(declared)) if _any_number(each)]
         self._fills = [collars.Fill(0, source.lossy)]
         if white := self._white_fill():

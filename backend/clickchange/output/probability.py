@@ -27,6 +27,7 @@ from clickchange.detection.levels import (
     with_classes,
 )
 from clickchange.detection.tiles import Tiling, plan_tiles
+from clickchange.imagery.files.cache import LEAST_BYTES
 from clickchange.output.staging import Staging, writing
 from clickchange.polygons.finishing import Scene
 from clickchange.vectors.classes import CLASS_FIELDS
@@ -37,13 +38,13 @@ from clickchange_training.source import Box
 
 FORMAT = 1
 _DOMAIN = "CLICKCHANGE"
-_CACHE_MB = 128
 _OPTIONS = {
     "nodata": np.nan,
     "tiled": True,
     "interleave": "band",
     "compress": "deflate",
     "zlevel": 1,
+    "num_threads": "all_cpus",  # nothing else runs by then
     "sparse_ok": True,
     "bigtiff": "if_safer",
 }
@@ -144,7 +145,7 @@ def open_probability(path: Path) -> Iterator[KeptProbability]:
         raster = _open(path)
     except RasterioError as error:
         raise _not_ours(path) from error
-    with rasterio.Env(GDAL_CACHEMAX=_CACHE_MB * 2**20), raster:
+    with rasterio.Env(GDAL_CACHEMAX=LEAST_BYTES), raster:
         yield KeptProbability(path, raster)
 
 

@@ -5,7 +5,6 @@ centres, and borrows that row and column from its neighbours above and to the le
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import contourpy
@@ -94,24 +93,31 @@ def contour(frame: Frame, values: NDArray[Any], level: float, tolerance: float) 
     if above.all():
         own = values[frame.own]
         return Regions.chain([]), Regions(shapely.box(*border[:, None]), np.array([own.sum()]), np.array([own.size]))
-    rings = _rings(frame, values, level)
-    regions = Regions(rings.simplified(tolerance, border), *_tally(rings.polygons(), patches(frame, values, above)))
+    frame = _condensed(frame, values, above)
+    rings, groups = _rings(frame, level), patches(frame, frame.levels, frame.levels > level)
+    regions = Regions(rings.simplified(tolerance, border), *_tally(rings.polygons(), groups))
     cut = (shapely.bounds(regions.polygons) == border).any(axis=1)
     return regions[~cut], regions[cut]
 
 
-def _rings(frame: Frame, values: NDArray[Any], level: float) -> Rings:
-    rows, columns = _indices(values.shape)
-    generator = contourpy.contour_generator(columns, rows, values, fill_type="ChunkCombinedOffsetOffset")
+def _condensed(frame: Frame, values: NDArray[Any], above: NDArray[np.bool_]) -> Frame:
+    """A frame of `values` without the rows and columns that no contour comes near, which are most of them."""
+    rows, down = _needed(above.any(axis=1), frame.own[0])
+    columns, across = _needed(above.any(axis=0), frame.own[1])
+    return Frame(values[rows].take(columns, axis=1), frame.xs[columns], frame.ys[rows], (down, across))
+
+
+def _needed(occupied: NDArray[np.bool_], own: slice) -> tuple[NDArray[np.intp], slice]:
+    """The occupied lines, their neighbours and the two outermost; and where those of `own` lie among them."""
+    lines = np.flatnonzero(np.r_[True, occupied[:-2] | occupied[1:-1] | occupied[2:], True])
+    return lines, slice(*np.searchsorted(lines, (own.start, own.stop)))
+
+
+def _rings(frame: Frame, level: float) -> Rings:
+    generator = contourpy.contour_generator(frame.xs, frame.ys, frame.levels, fill_type="ChunkCombinedOffsetOffset")
     filled: Any = generator.filled(level, np.inf)
     (points,), (starts,), (shells,) = filled
-    x, y = np.interp(points[:, 0], columns[0], frame.xs), np.interp(points[:, 1], rows[:, 0], frame.ys)
-    return Rings(rounded(np.column_stack([x, y])), starts.astype(np.int64), shells.astype(np.int64))
-
-
-@lru_cache(2)
-def _indices(shape: tuple[int, int]) -> NDArray[np.float64]:
-    return np.indices(shape, np.float64)
+    return Rings(rounded(points), starts.astype(np.int64), shells.astype(np.int64))
 
 
 def rounded(coordinates: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -13,6 +13,8 @@ from pyproj.crs import ProjectedCRS
 from pyproj.crs.coordinate_operation import LambertAzimuthalEqualAreaConversion
 from pyproj.exceptions import ProjError
 
+from clickchange_training.errors import InputError
+
 WGS84 = CRS.from_epsg(4326)
 Geometries = Any  # one shapely geometry, or an array of them
 _BATCH = 4096  # rings measured at a time, to bound the copies
@@ -122,5 +124,9 @@ class Grid:
             return None
         centre = projected(self.to_map(self.frame.centroid), self.map_crs, globe)
         degrees = np.degrees(globe.axis_info[0].unit_conversion_factor)
+        if not abs(centre.y * degrees) <= 90:
+            raise InputError(
+                f"A raster's coordinates lie off the globe in its CRS '{self.map_crs.name}'; give it the right CRS."
+            )
         conversion = LambertAzimuthalEqualAreaConversion(centre.y * degrees, centre.x * degrees)
         return Transformer.from_crs(self.map_crs, ProjectedCRS(conversion, geodetic_crs=globe), always_xy=True)

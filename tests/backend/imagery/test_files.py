@@ -101,6 +101,15 @@ def test_gdals_cache_is_bounded_while_a_pair_is_open(scene):
         assert get_gdal_config("GDAL_CACHEMAX") == 5 << 30
 
 
+def test_the_cache_grows_to_hold_the_strips_under_a_row_of_windows(scene):
+    wide = write_vrt(scene.folder / "wide.vrt", 40_000, [(write(scene.folder / "strips.tif", scene.after), 0, 0, SIZE)])
+    with scene.open(before=wide, after=wide) as pair:
+        for scale in (1.5, 4):
+            pair.read(Box(0, 0, 8, 768), scale)
+            strips = 2 * 3 * 40_000 * 768 * scale
+            assert strips < get_gdal_config("GDAL_CACHEMAX") < 1.3 * strips
+
+
 SPARSE = """
 import resource, sys, time
 resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
@@ -181,6 +190,11 @@ REFUSED = {
         "differ in size",
     ),
     "unknown CRS": (lambda s: {"after_crs": "UTM-ish"}, "'UTM-ish' does not name a CRS"),
+    "metres taken for degrees": (lambda s: {"after_crs": "EPSG:4326"}, "off the globe in its CRS 'WGS 84'"),
+    "ENVI's header": (
+        lambda s: {role: file.with_suffix(".hdr") for role, file in copied("ENVI", ".dat")(s).items()},
+        "only a raster's header",
+    ),
     "no such band": (lambda s: {"bands": (4, 3, 2)}, "BEFORE has 3 band"),
     "too many bands": (lambda s: s.write_both(lambda bands: np.tile(bands, (11, 1, 1))), "limit is 32"),
     "complex": (lambda s: s.write("after", s.after.astype("complex64")), "complex numbers"),

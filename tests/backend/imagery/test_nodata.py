@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import shapely
 from affine import Affine
+from backend.fields import write_features
 from backend.imagery.rasters import SIZE, difference, whole, write, write_jpeg_tiff
 from rasterio.warp import transform_geom
 
@@ -41,6 +42,7 @@ WAYS = {
     "alpha": lambda bands: with_alpha(bands, photometric="rgb", alpha="yes"),
     "untagged alpha": with_alpha,
     "mask band": lambda bands: (bands, {"mask": ~CORNER}),
+    "one value for each band": lambda bands: (filled(bands, 7), {"tags": {"NODATA_VALUES": "7 7 7"}}),
     "black collar": lambda bands: (filled(bands, 0), {}),
     "black collar in 16 bits": lambda bands: (filled(bands, 0, "uint16"), {}),
     "white collar": lambda bands: (filled(bands, 255), {}),
@@ -154,7 +156,17 @@ def test_the_users_mask_hides_its_ground(scene, kind):
     with scene.open(mask=mask) as pair:
         assert np.array_equal(whole(pair).valid, ~PATCH)
         assert np.array_equal(pair.read(Box(50, 60, 100, 100), 2).valid, ~PATCH[120:320:2, 100:300:2])
-        assert mask in pair.files and not pair.notes
+        assert not pair.notes
+
+
+def test_a_mask_may_be_a_named_layer_and_the_fingerprint_follows_its_polygons(scene):
+    file, digests = scene.folder / "work.gpkg", []
+    for layer, right in (("cloud", 260), ("copy", 260), ("shifted", 260.6)):
+        write_features(file, [shapely.box(180, 200, right, 260)], layer)
+        with scene.open(mask=f"{file}|layername={layer}") as pair:
+            assert not whole(pair).valid[PATCH].any()
+            digests.append(pair.fingerprint)
+    assert digests[0] == digests[1] != digests[2]
 
 
 def test_a_mask_of_another_place_gets_a_note(scene):

@@ -1,4 +1,4 @@
-"""Bounds GDAL's block cache, which by default takes a twentieth of the machine's memory."""
+"""Bounds GDAL's block cache, which by default takes a twentieth of the machine's memory. A process has only one."""
 
 from collections.abc import Iterable
 
@@ -6,17 +6,20 @@ from rasterio.env import get_gdal_config, set_gdal_config
 
 from clickchange.imagery.files.source import Source
 
-LEAST_BYTES, MOST_BYTES = 128 << 20, 640 << 20
-STRIP_ROWS = 2500  # a row of detection windows must fit, or every window decodes its strips anew
+LEAST_BYTES, MOST_BYTES = 128 << 20, 768 << 20
+_SPARE = 1.25  # for the margin that each read takes, and for threads that finish out of turn
 
 
-def limit_cache(sources: Iterable[Source]) -> int:
-    """Set the limit for reading these sources, and return the one before. GDAL has one cache per process."""
-    strips = sum(source.frame.width * source.pixel_bytes * STRIP_ROWS for source in sources if source.strip_width)
-    earlier = get_gdal_config("GDAL_CACHEMAX")
-    set_gdal_config("GDAL_CACHEMAX", min(max(LEAST_BYTES, strips), MOST_BYTES))
-    return int(earlier)
-
-
-def restore_cache(limit: int) -> None:
+def limit_cache(limit: int = LEAST_BYTES) -> int:
+    """Set the limit, and return the one before."""
+    earlier = int(get_gdal_config("GDAL_CACHEMAX"))
     set_gdal_config("GDAL_CACHEMAX", limit)
+    return earlier
+
+
+def hold_strips(windows: Iterable[tuple[Source, float]]) -> None:
+    """Make room for the strips under windows of so many rows, or each window in a row would decode them anew."""
+    size = sum(source.frame.width * source.pixel_bytes * rows for source, rows in windows if source.strip_width)
+    wanted = min(int(_SPARE * size), MOST_BYTES)
+    if wanted > get_gdal_config("GDAL_CACHEMAX"):
+        limit_cache(wanted)

@@ -16,6 +16,8 @@ from clickchange_training.errors import InputError
 
 def open_dataset(location: str, name: Path) -> DatasetReader:
     """Open `location`, which messages call `name`."""
+    if name.suffix.lower() == ".hdr":
+        raise InputError(f"{name} is only a raster's header; give the data file that lies beside it.")
     try:
         with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
             dataset = rasterio.open(location)
