@@ -16,6 +16,7 @@ from clickchange.vectors.layers import (
     SUGGESTIONS,
     WINDOWS,
     Kind,
+    check_name,
     choose_layers,
     layer_types,
     split_layer,
@@ -33,6 +34,7 @@ _VECTOR_INPUTS: dict[str, Kind] = {
     "answers": "points",
 }
 _FILE_INPUTS = ("before", "after", "model", "from_model", "probability", "masks", "captions", "encoder", "surface")
+_WORK_TABLES = {"facts", "clicks", "changes"}  # of the plugin's work GeoPackage
 _MODEL_VERBS = ("train", "distill", "pretrain")
 
 
@@ -54,6 +56,8 @@ def check_outputs(
             raise InputError(
                 f"{option_name(name)} can't be written as {target.name}; end it in {' or '.join(suffixes)}."
             )
+        if layers:
+            check_name(target.resolve())
         check_folder(folder := target.resolve().parent)
         if name == "probability" and any(date and _same(folder, date) for date in (settings.before, settings.after)):
             raise InputError(f"{target} would become part of the imagery in {folder}; choose another folder.")
@@ -115,7 +119,10 @@ def _check_existing(file: Path, layers: tuple[str, ...], settings: Settings, inp
         raise InputError(f"{file} is read-only; choose another name.")
     if file.suffix.lower() == ".gpkg" and not shared and file.stat().st_size:
         raise InputError(f"{file} exists but is damaged or not a GeoPackage; remove it or choose another name.")
-    if not settings.overwrite and (not shared or any(name.lower() in layers for name in layer_types(file))):
+    present = {name.lower() for name in layer_types(file)} if shared else set()
+    if present >= _WORK_TABLES and present.intersection(layers):
+        raise InputError(f"{file} holds the plugin's work, whose verdicts this would replace; choose another name.")
+    if not settings.overwrite and (not shared or present.intersection(layers)):
         what = f"The layer {layers[0]} of {file}" if shared else file
         raise InputError(f"{what} exists; add --overwrite to replace it, or choose another name.")
 

@@ -14,12 +14,15 @@ from clickchange.output.styles import style_of
 from clickchange_training.errors import InputError
 
 _STYLES = "layer_styles"  # where QGIS looks for a layer's default style
-_VERSION = {"VERSION": "1.3"}  # older GDAL releases warn about 1.4
+_OPTIONS = {
+    "dataset_options": {"VERSION": "1.3"},  # older GDAL releases warn about 1.4
+    "layer_options": {"OVERWRITE": "YES"},  # pyogrio by itself replaces no layer whose name differs in case
+}
 _BUSY_SECONDS = 10
 
 
 def is_geopackage(file: Path) -> bool:
-    if file.suffix.lower() != ".gpkg":
+    if file.suffix.lower() != ".gpkg" or not file.is_file():  # connecting would create it
         return False
     try:
         with closing(sqlite3.connect(file, timeout=_BUSY_SECONDS)) as database:
@@ -42,9 +45,7 @@ def stage(target: Path, layers: dict[str, geopandas.GeoDataFrame], geometry_type
     else:
         staged = staging.path(target)
     for name, table in layers.items():
-        pyogrio.write_dataframe(
-            table, staged, layer=name, driver="GPKG", geometry_type=geometry_type, dataset_options=_VERSION
-        )
+        pyogrio.write_dataframe(table, staged, layer=name, driver="GPKG", geometry_type=geometry_type, **_OPTIONS)
     _add_styles(staged, {name: style for name, table in layers.items() if (style := style_of(name, table))})
 
 

@@ -3,7 +3,7 @@
 import glob
 import shutil
 import sqlite3
-import tempfile
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -65,8 +65,9 @@ class Staging:
         target = target.resolve()  # write through a link, not over it
         prefix = f".{target.name}.partial-"
         _sweep(target.parent, prefix)
+        folder = target.with_name(prefix + uuid.uuid4().hex[:8])
         with writing(target):
-            folder = Path(tempfile.mkdtemp(prefix=prefix, dir=target.parent))
+            folder.mkdir()  # not mkdtemp: on Windows, a file would keep that folder's private permissions
             self._cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
             self.hold(FileLock(folder / _LOCK))
         staged = (folder / target.name).with_suffix(target.suffix.lower())  # as GDAL would name it

@@ -10,6 +10,7 @@ import pyogrio
 import shapely
 from numpy.typing import NDArray
 from pyogrio.errors import DataLayerError, DataSourceError
+from pyogrio.util import vsi_path
 from pyproj import CRS
 
 from clickchange_training.errors import InputError
@@ -46,6 +47,12 @@ def split_layer(source: Path) -> tuple[Path, str | None]:
     return Path(file), layer or None
 
 
+def check_name(file: Path) -> None:
+    """pyogrio takes a path for a URL, and would read or write another file than one with these signs."""
+    if not vsi_path(file).endswith(str(file)):
+        raise InputError(f"The path {file} has a '!' or a ';', which vector files can't have; rename or move the file.")
+
+
 def layer_types(file: Path) -> dict[str, str | None]:
     """The geometry type of each layer; empty if GDAL finds no vector data in the file."""
     try:
@@ -60,6 +67,7 @@ def choose_layers(source: Path, kind: Kind) -> list[str]:
     file, named = split_layer(source)
     if not file.exists():
         raise InputError(f"{file} does not exist; check the path.")
+    check_name(file)
     types = layer_types(file)
     if not types:
         raise InputError(f"{file} is damaged or not a vector file; save the {kind} as GeoPackage, GeoJSON or CSV.")

@@ -85,7 +85,7 @@ def says_changed(change: object, status: object, source: Path) -> bool:
 
 def _word(value: object) -> str:
     """Lower-case text; whole numbers lose the decimals that a spreadsheet gave them."""
-    word = "" if pd.isna(value) else str(value).strip().lower()
+    word = "" if pd.isna(value) is True else str(value).strip().lower()
     whole, _, decimals = word.replace(",", ".").partition(".")
     return whole if whole and not decimals.strip("0") else word
 

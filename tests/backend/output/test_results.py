@@ -2,7 +2,9 @@
 
 import json
 import resource
+import shutil
 import sqlite3
+import sys
 from contextlib import closing
 
 import geopandas
@@ -143,6 +145,40 @@ def test_a_geopackage_keeps_its_other_layers_while_another_program_has_it_open(k
     assert styles["f_table_name"].tolist() == ["changes", "not_observed"]
     assert styles["useAsDefault"].all()
     assert 'attr="status"' in styles["styleQML"][0]
+
+
+def test_a_layer_whose_name_differs_in_case_is_replaced(kept, tmp_path):
+    file = write_features(tmp_path / "c.gpkg", HOUSES[:1], layer="Changes")
+    clickchange.trace(kept, output=file, overwrite=True)
+    assert len(read_changes(file)) == 2
+
+
+def test_the_plugins_verdicts_are_never_replaced(kept, tmp_path):
+    for layer in ("facts", "clicks", "changes"):
+        work = write_features(tmp_path / "work.gpkg", HOUSES, layer=layer)
+    with pytest.raises(InputError, match="the plugin's work"):
+        clickchange.trace(kept, output=work, overwrite=True)
+
+
+def test_a_job_that_is_stopped_while_writing_leaves_no_file(kept, tmp_path):
+    def stop(event):
+        if (event.stage, event.fraction) == ("Writing", 1):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        clickchange.trace(kept, output=tmp_path / "c.gpkg", progress=stop)
+    assert list(tmp_path.iterdir()) == [kept]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="pyogrio leaves paths with a drive letter alone")
+@pytest.mark.parametrize("name", ["new!c.gpkg", "c.gpkg;1.gpkg"])
+def test_a_path_that_pyogrio_would_take_for_another_is_refused(kept, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    other = write_features(tmp_path / "c.gpkg", HOUSES)
+    with pytest.raises(InputError, match="rename or move"):
+        clickchange.trace(kept, output=tmp_path / name)
+    with pytest.raises(InputError, match="rename or move"):
+        clickchange.trace(kept, area=shutil.copy(other, tmp_path / name), output=tmp_path / "d.gpkg")
 
 
 def test_an_edit_made_meanwhile_is_not_lost(kept, tmp_path):

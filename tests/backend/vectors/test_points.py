@@ -173,3 +173,12 @@ def test_outlines_are_repaired_and_absorb_the_clicks_that_agree(tmp_path):
     assert [(*each.place, each.change) for each in verdicts if not each.drawn] == CLICKS[1:]
     drawn = [(each.status, each.shape.area) for each in verdicts if each.drawn]
     assert drawn == [("edited", 900), ("rejected", 400), ("accepted", 100), ("accepted", 100)]
+
+
+def test_a_list_as_the_value_of_change_is_refused(tmp_path):
+    document = json.loads(table("EPSG:4326").to_json())
+    for feature in document["features"]:
+        feature["properties"]["change"] = [1, 0]
+    (tmp_path / "p.geojson").write_text(json.dumps(document))
+    with pytest.raises(InputError, match="in its field `change`"):
+        read(tmp_path / "p.geojson")
