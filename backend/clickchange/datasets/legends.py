@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from clickchange.datasets.labels import SECOND_COLOURS, Labels
 from clickchange.detection.levels import CERTAIN, UNSEEN, Levels, with_classes
-from clickchange.vectors.classes import NUMBERED, coded_classes, one_spelling
+from clickchange.vectors.classes import MOST_CLASSES, NUMBERED, coded_classes, one_spelling
 from clickchange_training.errors import InputError
 from clickchange_training.source import Box
 
@@ -35,9 +35,13 @@ class Legend:
 
 
 def legend_of(
-    parts: Sequence[tuple[Labels, Iterable[Box]]], origin: Path, given: Sequence[str] | None, known: Sequence[str]
+    parts: Sequence[tuple[Labels, Iterable[Box]]],
+    origin: Path,
+    given: Sequence[str] | None,
+    known: Sequence[str] = (),
+    required: bool = True,
 ) -> Legend:
-    """`given` are the names of --classes, and `known` those of the model to continue from."""
+    """`given` are the names of --classes, and `known` those of a model. If `required`, something must have changed."""
     dates = parts[0][0].dates
     if given and dates == 1:
         raise InputError(f"--classes needs class codes for both dates, and {origin} has one mask of change; omit it.")
@@ -55,7 +59,7 @@ def legend_of(
         usual = list(SECOND_COLOURS)[1:] if any(labels.coloured for labels, _ in parts) else NUMBERED
         names = [name for name, _ in one_spelling(((name, None) for name in coded_classes(given or usual)), known)]
         legend = _of_classes(counts.reshape(256, 256), (None, *names), origin)
-    if not counts[legend.levels.ravel() == CERTAIN].any():
+    if required and not counts[legend.levels.ravel() == CERTAIN].any():
         raise InputError(f"{origin} marks no change on the imagery; check its values, its nodata value and its CRS.")
     return legend
 
@@ -64,14 +68,15 @@ def _of_change(counts: NDArray[np.int64], origin: Path) -> Legend:
     present = set(np.flatnonzero(counts).tolist())
     levels, notes = np.full(256, CERTAIN, np.uint8), []
     levels[0] = 0
+    if IGNORED in present and 0 < max(present - {IGNORED}, default=0) <= MOST_CLASSES:
+        levels[IGNORED] = UNSEEN
+        present.remove(IGNORED)
+        notes.append(f"{origin} holds both small codes and {IGNORED}, which was read as not labelled.")
+    elif counts[192:].sum() > counts[64:192].sum():  # white on black, with what JPEG or resampling left between
+        levels[:128] = 0
     if present == {1, 2}:
         levels[1] = 0
         notes.append(f"{origin} holds only 1 and 2, which were read as unchanged and changed.")
-    elif present - {0} == {1, IGNORED}:
-        levels[IGNORED] = UNSEEN
-        notes.append(f"{origin} holds both 1 and {IGNORED}; 1 was read as changed, and {IGNORED} as not labelled.")
-    elif counts[192:].sum() > counts[64:192].sum():  # white on black, with what JPEG or resampling left between
-        levels[:128] = 0
     return Legend(levels, (), notes)
 
 
@@ -80,7 +85,7 @@ def _of_classes(counts: NDArray[np.int64], classes: tuple[str | None, ...], orig
     if highest >= len(classes):
         raise InputError(
             f"{origin} holds the class code {highest}, and only 1 to {len(classes) - 1} have names; "
-            f"number the classes from 1 to at most {len(NUMBERED)}, and name them all with --classes."
+            f"number the classes from 1 to at most {MOST_CLASSES}, and name them all with --classes."
         )
     levels, notes = np.full((256, 256), CERTAIN, np.uint8), []
     alike = np.zeros((256, 256), bool)

@@ -1,7 +1,7 @@
 """`evaluate`: a result against a truth."""
 
-import warnings
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
@@ -11,15 +11,16 @@ import rasterio
 import shapely
 from affine import Affine
 from numpy.typing import NDArray
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
+from clickchange.datasets.labels import Labels
 from clickchange.detection.limits import check_size
-from clickchange.evaluation.raster import holds_classes, raster_confusion, raster_overlaps, read_strips
+from clickchange.evaluation.raster import RasterTruth, raster_confusion, raster_overlaps
 from clickchange.evaluation.scores import Overlaps, class_scores, scores
 from clickchange.evaluation.vector import vector_confusion, vector_overlaps
+from clickchange.imagery.files.cache import LEAST_BYTES
 from clickchange.settings import Settings
 from clickchange.summary import Summary
-from clickchange.vectors.classes import CLASS_FIELDS, NUMBERED, Transition, classes_in, coded_classes, one_spelling
+from clickchange.vectors.classes import CLASS_FIELDS, Transition, classes_in, one_spelling
 from clickchange.vectors.grid import Grid
 from clickchange.vectors.layers import layer_types, split_layer
 from clickchange.vectors.reading import grid_around, read_area, read_placed
@@ -27,7 +28,6 @@ from clickchange.vectors.verdicts import VERDICT_FIELDS, says_changed
 from clickchange_training.errors import InputError
 from clickchange_training.progress import Report
 
-_CACHE_BYTES = 2**27
 Tallies = tuple[Overlaps, NDArray[np.float64] | None]  # the second is the confusion of classes, if both have them
 
 
@@ -59,32 +59,30 @@ def evaluate(settings: Settings, report: Report) -> Summary:
     return Summary(polygons=len(overlaps.found), scores=found, notes=notes)
 
 
-def _against_raster(result: Path, truth: Path, settings: Settings, notes: list[str], report: Report) -> Tallies:
-    if not truth.exists():
-        raise InputError(f"{truth} does not exist; check the path.")
-    names = coded_classes(settings.classes or NUMBERED)
+def _against_raster(result: Path, file: Path, settings: Settings, notes: list[str], report: Report) -> Tallies:
+    with rasterio.Env(GDAL_CACHEMAX=LEAST_BYTES), closing(_labels(file, bool(settings.classes))) as labels:
+        grid = labels.place.grid
+        area = read_area(settings.area, grid) if settings.area else None
+        check_size(grid, area)
+        truth = RasterTruth(labels, area, settings.classes)
+        names = [name for name in truth.legend.classes if name]
+        found = _changes(result, grid, area, names)
+        notes += truth.legend.notes
+        if found.off_image:
+            notes.append(f"Polygons left out: {found.off_image} outside the truth.")
+        confusion = None
+        if names and _comparable(found, names, notes):
+            confusion = raster_confusion(truth.strips(found.polygons, report), found.codes(names), len(names) + 1)
+        return raster_overlaps(truth.strips(found.polygons, report), len(found.polygons)), confusion
+
+
+def _labels(file: Path, coded: bool) -> Labels:
+    if not file.exists():
+        raise InputError(f"{file} does not exist; check the path.")
     try:
-        with (
-            warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
-            rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES),
-            rasterio.open(truth) as raster,
-        ):
-            if settings.classes and not holds_classes(raster):
-                raise InputError(f"--classes needs a truth of two bands, one per date, and {truth} is none; omit it.")
-            grid = Grid(raster.transform, raster.crs, raster.shape)
-            area = read_area(settings.area, grid) if settings.area else None
-            check_size(grid, area)
-            found = _changes(result, grid, area, names)
-            if found.off_image:
-                notes.append(f"Polygons left out: {found.off_image} outside the truth.")
-            confusion = None
-            if holds_classes(raster) and _comparable(found, names, notes):
-                recoded = np.array([0, *(names.index(name) + 1 for name in names)])
-                strips = read_strips(found.polygons, raster, area, report)
-                confusion = raster_confusion(strips, found.codes(names), recoded)
-            return raster_overlaps(read_strips(found.polygons, raster, area, report), len(found.polygons)), confusion
-    except RasterioError as error:
-        raise InputError(f"{truth} is damaged, or neither a raster nor polygons; give another truth.") from error
+        return Labels([file], coded)
+    except InputError as error:
+        raise InputError(f"{file} is damaged, or neither a raster nor polygons; give another truth.") from error
 
 
 def _against_polygons(result: Path, truth: Path, area_file: Path | None, notes: list[str]) -> Tallies:

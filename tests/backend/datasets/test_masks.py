@@ -73,6 +73,15 @@ def test_nodata_and_ground_past_the_mask_are_unknown(read, tmp_path, dtype, fill
     assert complete.equals(shapely.box(0, 0, 100, 40))
 
 
+@pytest.mark.parametrize("unchanged", [0, 1])
+def test_255_among_small_codes_is_unknown(read, unchanged):
+    values = np.where(MASK, 2, unchanged).astype("u1")
+    values[90:] = 255
+    verdicts, complete = read(values)
+    assert iou([each.shape for each in verdicts], HOUSES) > 0.98
+    assert complete.equals(shapely.box(0, 0, 120, 90))
+
+
 def test_two_bands_are_the_classes_of_the_dates(read):
     codes = np.stack([MASK, MASK * 2])
     codes[1, 50:80, 75:90], codes[0, 10:30] = 3, 0

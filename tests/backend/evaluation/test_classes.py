@@ -63,5 +63,5 @@ def test_unnamed_codes_score_only_change_and_too_few_names_are_refused(result, t
     summary = clickchange.evaluate(result, truth)
     assert (scored(summary), summary.scores["f1"]) == ({}, 87.5)
     assert "--classes" in summary.notes[0]
-    with pytest.raises(InputError, match="other codes than 0 to 2"):
+    with pytest.raises(InputError, match="class code 3, and only 1 to 2 have names"):
         clickchange.evaluate(result, truth, classes="water,reed")

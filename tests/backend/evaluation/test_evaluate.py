@@ -43,6 +43,13 @@ def test_scores_leave_out_rejected_polygons(result, truth):
     assert clickchange.evaluate(result, truth).scores == pytest.approx(EXPECTED, abs=0.011)
 
 
+@pytest.mark.parametrize(("unchanged", "changed"), [((1, 1), (2, 2)), ((0, 40), (220, 255))])
+def test_a_truth_is_read_as_a_mask_for_training_is(result, tmp_path, unchanged, changed):
+    values = np.where(rasterize(TRUE, (100, 100)), np.resize(changed, 100), np.resize(unchanged, 100))
+    scores = clickchange.evaluate(result, write_truth(tmp_path / "t.tif", values)).scores
+    assert scores == pytest.approx(EXPECTED, abs=0.011)
+
+
 def test_an_area_bounds_the_scoring(result, truth, tmp_path):
     area = write_features(tmp_path / "area.gpkg", [shapely.box(0, 0, 30, 15)])
     assert set(clickchange.evaluate(result, truth, area=area).scores.values()) == {100}
