@@ -55,6 +55,14 @@ def test_a_recurring_change_outranks_others_of_the_same_distance():
     assert typical.distance(along) > typical.distance(-along) >= typical.distance(across) > 0
 
 
+def test_where_most_of_the_scene_changed_no_kind_of_change_is_passed_over():
+    differences = np.random.default_rng(0).normal(0, 0.02, (2000, 32)).astype("float32")
+    differences[:300, 0] += 1.2
+    differences[300:1400, 1] += 1.1
+    plain = cosine_distance(differences)
+    assert Typical.fit(differences, plain).distance(differences)[300:1400].mean() > 0.95 * plain[300:1400].mean()
+
+
 def test_thin_things_have_no_peak():
     salience = np.zeros((100, 100), "float32")
     salience[10:14] = 0.9

@@ -10,6 +10,7 @@ import torch
 from numpy.typing import NDArray
 
 from clickchange_training.encoder import Encoder
+from clickchange_training.guide import PATCHES, Guide
 from clickchange_training.progress import Progress, Report
 from clickchange_training.proposals.distances import (
     SMOOTHING,
@@ -24,7 +25,8 @@ from clickchange_training.source import Box, PixelSource
 
 Cell = tuple[int, int]  # column and row in the grid of the encoder's windows
 
-PATCHES = 16  # along a side of a window
+QUALITY = "best"
+GRID = PATCHES[QUALITY]  # patches along a side of a window
 KEPT_CELLS = 8192  # of 1 kB each, so that neighbouring tiles don't encode a window twice
 THRESHOLD = 0.5  # the rank score at the cut
 CEILING = 0.8  # the scores above it are for outlined objects
@@ -55,9 +57,9 @@ class Scorer:
         report: Report,
     ) -> None:
         self.tuning = Tuning.of(source.pixel_size)
-        self.source, self._encoder, self._device = source, encoder.to(device), device
         encoder.vit.prune_intermediate_layers([max(round(self.tuning.depth * len(encoder.vit.blocks)), 1) - 1])
-        self._side = PATCHES * encoder.patch
+        self.source, self._guide, self._device = source, Guide(encoder, QUALITY, device), device
+        self._side = GRID * encoder.patch
         span = self._side * self.tuning.scale
         self.image = Box(0, 0, *(int(np.ceil(length / span)) * self._side for length in source.shape[::-1]))
         self._sampled: dict[Cell, Floats] = {}
@@ -77,7 +79,7 @@ class Scorer:
 
     def features(self, box: Box) -> Floats:
         """The feature distance at each pixel, interpolated between the patches."""
-        near, side = box.grown(self._encoder.patch // 2).clipped(self.image), self._side
+        near, side = box.grown(self._guide.encoder.patch // 2).clipped(self.image), self._side
         columns, rows = range(near.x // side, -(-near.right // side)), range(near.y // side, -(-near.bottom // side))
         patches = np.block([[self._distances((column, row)) for column in columns] for row in rows])
         covered = Box(columns[0] * side, rows[0] * side, len(columns) * side, len(rows) * side)
@@ -88,7 +90,7 @@ class Scorer:
         for done, cell in enumerate(cells):
             report(Progress("Surveying", done / len(cells)))
             patch = self.source.read(self._window(cell), self.tuning.scale)
-            differences = feature_differences(self._encoder, patch, self.source.rgb, self._device)
+            differences = feature_differences(self._guide, patch, self.source.rgb, self._device)
             looks.append((differences, spectral_distance(patch), patch.valid))
         differences, spectral, valid = map(np.concatenate, zip(*looks, strict=True))  # one tall picture
         observed = _resized(valid.astype(np.float32), differences.shape)
@@ -110,8 +112,8 @@ class Scorer:
             return self._sampled[cell]
         patch = self.source.read(self._window(cell), self.tuning.scale)
         if not patch.valid.any():
-            return np.zeros((PATCHES, PATCHES), np.float32)
-        return self._typical.distance(feature_differences(self._encoder, patch, self.source.rgb, self._device))
+            return np.zeros((GRID, GRID), np.float32)
+        return self._typical.distance(feature_differences(self._guide, patch, self.source.rgb, self._device))
 
 
 def _resized(values: Floats, shape: tuple[int, ...]) -> Floats:
