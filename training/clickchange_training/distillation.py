@@ -54,7 +54,7 @@ def distill(
     It stays as it was if there is no weather, or if it came to tell places apart worse than before.
     """
     encoder.to(device)
-    if not weather.kinds and not weather.editor:
+    if weather.calm:
         return encoder
     usual_steps, batch_size, places = EFFORT[device.type]
     steps = steps or usual_steps

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from clickchange_training.errors import InputError
 
 KINDS = ("season", "snow", "relight", "cloud-shadow", "cloud", "haze", "blur", "stretch", "saturation", "noise")
-DEFAULT_KINDS = KINDS
 
 
 def kinds_named(names: Sequence[str] | None) -> tuple[str, ...]:
-    """The kinds that a user's list asks for. Without a list they are the defaults, and `none` asks for none."""
+    """The kinds that a user's list asks for. Without a list they are all, and `none` asks for none."""
     if names is None:
-        return DEFAULT_KINDS
+        return KINDS
     wanted = {name.strip().lower().replace("_", "-") for name in names} - {""}
     if wanted == {"none"}:
         return ()

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from clickchange_training.perturbation import air, camera, relighting, seasons
 from clickchange_training.perturbation.editing import Editor
-from clickchange_training.perturbation.kinds import DEFAULT_KINDS
+from clickchange_training.perturbation.kinds import KINDS
 from clickchange_training.perturbation.view import Surface, View
 from clickchange_training.source import Box, PixelSource
 
@@ -33,7 +33,7 @@ VEILS = ("snow", "cloud", "haze")  # an image gets one at most: together they wo
 class Weather:
     """`editor` names an InstructPix2Pix pipeline, which acts before the `kinds`."""
 
-    kinds: tuple[str, ...] = DEFAULT_KINDS
+    kinds: tuple[str, ...] = KINDS
     surface: Surface | None = None
     editor: str | None = None
 
@@ -44,6 +44,11 @@ class Weather:
     @cached_property
     def _editor(self) -> Editor | None:
         return Editor(self.editor) if self.editor else None
+
+    @property
+    def calm(self) -> bool:
+        """Whether it leaves every image as it is."""
+        return not self.kinds and not self.editor
 
     @property
     def notes(self) -> list[str]:
