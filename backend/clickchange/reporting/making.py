@@ -11,7 +11,7 @@ from clickchange.reporting.units import Units, counted
 from clickchange.settings import Settings
 from clickchange.vectors.layers import split_layer
 from clickchange.vectors.verdicts import read_verdicts
-from clickchange_training.model import ARCHITECTURES, Model
+from clickchange_training.model import Model
 
 Lines = list[tuple[str, str]]
 _METHODS = {
@@ -48,10 +48,8 @@ def making_of(settings: Settings, pair: AlignedPair, ground: Ground) -> tuple[li
     lines += [(label, _name(file)) for label, file in files.items() if file]
     if settings.points or settings.outlines:
         verdicts = read_verdicts(settings.points, settings.outlines, grid, lambda x, y: True)[0]
-        yes, names = (
-            sum(each.change for each in verdicts),
-            map(_name, filter(None, (settings.points, settings.outlines))),
-        )
+        yes = sum(each.change for each in verdicts)
+        names = [_name(file) for file in (settings.points, settings.outlines) if file]
         lines.append(("Clicks and outlines", f"{' and '.join(names)}: {_clicks(yes, len(verdicts) - yes)}"))
     if settings.model:
         model, digests = Model.load(settings.model), [text(job["digest"]) for job in jobs if "digest" in job]
@@ -77,9 +75,8 @@ def _clicks(yes: int, no: int) -> str:
 
 def _model(file: Path, model: Model) -> str:
     card = model.card
-    quality = next(name for name, architecture in ARCHITECTURES.items() if architecture == card.architecture)
     classes = f"; classes {', '.join(card.classes)}" if card.classes else ""
-    return f"{file.name}: quality {quality} ({card.architecture}), checksum {model.digest[:12]}{classes}"
+    return f"{file.name}: quality {card.quality} ({card.architecture}), checksum {model.digest[:12]}{classes}"
 
 
 def _job(job: dict[str, Any], units: Units) -> Lines:

@@ -18,7 +18,8 @@ from clickchange.vectors.grid import WGS84, projected
 TABLES = ("totals", "review", "transitions", "changes", "accuracy")
 _REVIEWED = ("accepted", "edited")
 # Where a spreadsheet would start a formula. Where lists are separated by semicolons, each of those starts a cell.
-_FORMULA = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[\s\"]*[=+\-@])")
+# East Asian versions take the signs' full-width forms too.
+_FORMULA = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 
 
 def csv_files(page: Path) -> dict[str, Path]:

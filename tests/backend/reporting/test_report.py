@@ -122,6 +122,17 @@ def test_names_stay_text_and_the_page_stands_alone(pair, tmp_path):
     ]
 
 
+def test_no_field_of_a_result_becomes_markup_or_a_formula(pair, tmp_path):
+    said = {"change_id": "=<u>", "status": "+<u>", "date_from": "-<u>", "date_to": "@<u>", "class_to": "\uff1d<u>"}
+    result = write_result(tmp_path / "r.gpkg", [box(0, 0, 9, 9)], **said)
+    write_features(result, [FRAME], "covered", **{name: ["<u>"] for name in ("method", "before", "model", "version")})
+    summary = clickchange.report(result, **pair, output=tmp_path / "r.html")
+    page = Page(summary.files["output"])
+    assert "u" not in page.tags and all(value in page.text for value in [*said.values(), "ClickChange <u>"])
+    (row,) = csv.DictReader(summary.files["changes"].read_text(encoding="utf-8-sig").splitlines())
+    assert {name: row[name] for name in said} == {name: f"'{value}" for name, value in said.items()}
+
+
 def test_only_the_model_that_made_the_result_is_named(pair, tmp_path):
     card = Card(("red", "green", "blue"), (0, 1, 2), 1.0, 0.5, 0.5, 10.0)
     models = {name: Model(card, {"weight": np.full(1, index)}) for index, name in enumerate(("used", "other"))}
