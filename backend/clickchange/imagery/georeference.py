@@ -14,7 +14,7 @@ from rasterio.crs import CRS
 from rasterio.errors import CRSError
 from rasterio.transform import GCPTransformer, from_gcps
 
-from clickchange.vectors.grid import Grid, projected
+from clickchange.vectors.grid import Grid, projected, transformer
 from clickchange_training.errors import InputError
 
 Points = NDArray[np.float64]  # rows of x and y
@@ -99,7 +99,7 @@ class Mapping:
         self._projection = None
         if first is not None and second is not None and not first.equals(second, ignore_axis_order=True):
             try:
-                self._projection = pyproj.Transformer.from_crs(first, second, always_xy=True)
+                self._projection = transformer(first, second)
             except pyproj.exceptions.ProjError as error:
                 raise InputError(
                     f"There is no way from the CRS '{first.name}' to '{second.name}'; give the rasters one CRS."

@@ -107,7 +107,7 @@ def _condensed(frame: Frame, values: NDArray[Any], above: NDArray[np.bool_]) -> 
     return Frame(values[rows].take(columns, axis=1), frame.xs[columns], frame.ys[rows], (down, across))
 
 
-def _needed(occupied: NDArray[np.bool_], own: slice) -> tuple[NDArray[np.intp], slice]:
+def _needed(occupied: Any, own: slice) -> tuple[NDArray[np.intp], slice]:
     """The occupied lines, their neighbours and the two outermost; and where those of `own` lie among them."""
     lines = np.flatnonzero(np.r_[True, occupied[:-2] | occupied[1:-1] | occupied[2:], True])
     return lines, slice(*np.searchsorted(lines, (own.start, own.stop)))

@@ -1,7 +1,8 @@
 """A raster's grid: map coordinates to pixels and back, and true areas."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,6 @@ import shapely
 from affine import Affine
 from numpy.typing import NDArray
 from pyproj import CRS, Transformer
-from pyproj.crs import ProjectedCRS
-from pyproj.crs.coordinate_operation import LambertAzimuthalEqualAreaConversion
 from pyproj.exceptions import ProjError
 
 from clickchange_training.errors import InputError
@@ -26,12 +25,17 @@ def moved(geometries: Geometries, transform: Affine) -> Geometries:
     return shapely.transform(geometries, lambda x, y: transform @ (x, y), interleaved=False)
 
 
+@lru_cache(16)
+def transformer(source: CRS, target: CRS) -> Transformer:
+    """With x first. It is kept, since finding one takes PROJ tens of milliseconds."""
+    return Transformer.from_crs(source, target, always_xy=True)
+
+
 def projected(geometries: Geometries, source: CRS, target: CRS) -> Geometries:
     """Change the CRS. Coordinates that have no place in the target become infinite."""
     if source.equals(target, ignore_axis_order=True):
         return geometries
-    transformer = Transformer.from_crs(source, target, always_xy=True)
-    return shapely.transform(geometries, transformer.transform, interleaved=False)
+    return shapely.transform(geometries, transformer(source, target).transform, interleaved=False)
 
 
 def polygon_parts(geometries: Geometries) -> tuple[NDArray[Any], NDArray[np.intp]]:
@@ -71,7 +75,7 @@ class Grid:
         if self.map_crs is None:
             return False
         try:
-            Transformer.from_crs(self.map_crs, WGS84)
+            transformer(self.map_crs, WGS84)
         except ProjError:
             return False
         return True
@@ -115,18 +119,24 @@ class Grid:
         if self._equal_area is None:
             metres = self.map_crs.axis_info[0].unit_conversion_factor
             return moved(self.to_map(geometries), Affine.scale(metres))
-        return shapely.transform(self.to_map(geometries), self._equal_area.transform, interleaved=False)
+        return shapely.transform(self.to_map(geometries), self._equal_area, interleaved=False)
 
     @cached_property
-    def _equal_area(self) -> Transformer | None:
+    def _equal_area(self) -> Callable[[Any, Any], tuple[Any, Any]] | None:
         """To an equal-area projection around the image; None for a site grid, which has no place on the globe."""
-        if self.map_crs is None or (globe := self.map_crs.geodetic_crs) is None:
+        if self.map_crs is None or (globe := self.map_crs.geodetic_crs) is None or (figure := globe.ellipsoid) is None:
             return None
-        centre = projected(self.to_map(self.frame.centroid), self.map_crs, globe)
-        degrees = np.degrees(globe.axis_info[0].unit_conversion_factor)
-        if not abs(centre.y * degrees) <= 90:
+        to_globe, degrees = transformer(self.map_crs, globe), np.degrees(globe.axis_info[0].unit_conversion_factor)
+        lon, lat = degrees * np.array(to_globe.transform(*self.to_map(self.frame.centroid).coords[0]))
+        if not abs(lat) <= 90:
             raise InputError(
                 f"A raster's coordinates lie off the globe in its CRS '{self.map_crs.name}'; give it the right CRS."
             )
-        conversion = LambertAzimuthalEqualAreaConversion(centre.y * degrees, centre.x * degrees)
-        return Transformer.from_crs(self.map_crs, ProjectedCRS(conversion, geodetic_crs=globe), always_xy=True)
+        axes = f"+a={figure.semi_major_metre} +b={figure.semi_minor_metre}"
+        flatten = Transformer.from_pipeline(f"+proj=laea +lon_0={lon} +lat_0={lat} {axes}")
+        return partial(_through, to_globe, degrees, flatten)
+
+
+def _through(to_globe: Transformer, degrees: float, flatten: Transformer, x: Any, y: Any) -> tuple[Any, Any]:
+    lon, lat = to_globe.transform(x, y)
+    return flatten.transform(lon * degrees, lat * degrees)

@@ -108,6 +108,11 @@ def read_layers(source: Path, kind: Kind, fields: tuple[str, ...]) -> Features:
     )
 
 
+def _field_key(name: str) -> str:
+    """A heading such as "Class From" names the field class_from."""
+    return "_".join(name.lower().replace("-", " ").split())
+
+
 def _as_utf8(value: object) -> object:
     return value.encode(_CSV_OPTIONS["encoding"]).decode() if isinstance(value, str) else value
 
@@ -115,8 +120,8 @@ def _as_utf8(value: object) -> object:
 def _read(file: Path, layer: str, fields: tuple[str, ...]) -> Features:
     options = _CSV_OPTIONS if file.suffix.lower() in (".csv", ".tsv") else {}
     present = pyogrio.read_info(file, layer=layer, **options)["fields"]
-    wanted = [name for name in present if name.strip().lower() in fields]
-    if len({name.strip().lower() for name in wanted}) < len(wanted):
+    wanted = [name for name in present if _field_key(name) in fields]
+    if len({_field_key(name) for name in wanted}) < len(wanted):
         raise InputError(f"{file} has the same column twice ({', '.join(wanted)}); remove one.")
     meta, _, wkb, columns = pyogrio.raw.read(file, layer=layer, columns=wanted, force_2d=True, **options)
     if wkb is None:
@@ -127,7 +132,7 @@ def _read(file: Path, layer: str, fields: tuple[str, ...]) -> Features:
         raise InputError(f"{file} has no readable coordinates; write plain numbers, without units or thousands marks.")
     if options:
         columns = [np.array([_as_utf8(value) for value in column], object) for column in columns]
-    found = {name.strip().lower(): column.astype(object) for name, column in zip(meta["fields"], columns, strict=True)}
+    found = {_field_key(name): column.astype(object) for name, column in zip(meta["fields"], columns, strict=True)}
     crs = CRS.from_user_input(meta["crs"]).to_2d() if meta["crs"] else None
     return Features(
         shapely.from_wkb(wkb, on_invalid="fix"),

@@ -182,3 +182,9 @@ def test_a_list_as_the_value_of_change_is_refused(tmp_path):
     (tmp_path / "p.geojson").write_text(json.dumps(document))
     with pytest.raises(InputError, match="in its field `change`"):
         read(tmp_path / "p.geojson")
+
+
+def test_headings_may_be_written_as_words(tmp_path):
+    (tmp_path / "p.csv").write_text(csv_text("x,y,Class From,class-to", "{x},{y},water,mud"))
+    verdicts, _ = read_verdicts(tmp_path / "p.csv", None, GRID, lambda x, y: True)
+    assert [each.classes for each in verdicts] == [("water", "mud")] * 3
