@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
+from textwrap import shorten
 from typing import Any
 
 from clickchange.detection.detector import TileDetector
@@ -47,7 +48,7 @@ def connect(address: str) -> Iterator[Any]:
     try:
         import distributed
     except ImportError as error:
-        raise InputError("--scheduler needs Dask; install ClickChange with its `cluster` extra.") from error
+        raise InputError("--scheduler needs Dask; install it with `pip install distributed`.") from error
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
@@ -59,18 +60,29 @@ def connect(address: str) -> Iterator[Any]:
 
 
 @contextmanager
-def _cluster_faults() -> Iterator[None]:
-    """Turn a failure of the cluster into a sentence."""
+def _scheduler_faults() -> Iterator[None]:
+    """Turn a failure to reach the scheduler into a sentence."""
     import distributed
 
     try:
         yield
-    except InputError as error:
-        raise InputError(f"On a Dask worker, which must reach the rasters by the same paths: {error}") from error
-    except distributed.KilledWorker as error:
-        raise InputError("Dask workers keep dying; give them more memory and run this again to resume.") from error
     except (distributed.CancelledError, distributed.client.ClosedClientError, OSError) as error:
         raise InputError("The Dask scheduler was lost; start it and run this again to resume.") from error
+
+
+def _tile_fault(error: BaseException) -> InputError:
+    """What a tile's failure on the cluster means to the user."""
+    import distributed
+
+    if isinstance(error, distributed.KilledWorker):
+        return InputError("Dask workers keep dying; give them more memory and run this again to resume.")
+    if isinstance(error, InputError):
+        return InputError(f"On a Dask worker, which must reach the rasters by the same paths: {error}")
+    cause = shorten(f"{type(error).__name__}: {error}", 200)
+    return InputError(
+        f"A tile failed on the Dask cluster ({cause}); check that every machine has this version of ClickChange "
+        "and that the workers reach the rasters, and run this again to resume."
+    )
 
 
 def cluster_runner(client: Any, detector: TileDetector) -> Runner:
@@ -79,14 +91,14 @@ def cluster_runner(client: Any, detector: TileDetector) -> Runner:
 
     parts = pickle.dumps((detector.model, detector.source, detector.device))
     expected_size = {"distributed.admin.large-graph-warning-threshold": 2 * len(parts) + 2**20}
-    with _cluster_faults(), dask.config.set(expected_size):
+    with _scheduler_faults(), dask.config.set(expected_size):
         recipe = client.submit(Recipe, parts, pure=False)
 
     holds: list[Any] = []
 
     @lru_cache(1)
     def threads(second: int) -> int:
-        with _cluster_faults():
+        with _scheduler_faults():
             workers = client.nthreads()
             # Dask takes its copy from a worker that falls idle, unless as many tasks wait for it as there are copies.
             while len(holds) <= len(workers):
@@ -94,13 +106,15 @@ def cluster_runner(client: Any, detector: TileDetector) -> Runner:
             return sum(workers.values())
 
     def start(wanted: Box, image: Box) -> Pending:
-        with _cluster_faults():
+        with _scheduler_faults():
             return partial(collect, client.submit(Recipe.detect, recipe, wanted, image, pure=False))
 
     def collect(future: Any) -> bytes:
         while True:
-            with _cluster_faults(), suppress(TimeoutError):
-                return future.result(WORKER_SECONDS)
+            with _scheduler_faults(), suppress(TimeoutError):
+                if (error := future.exception(WORKER_SECONDS)) is None:
+                    return future.result(WORKER_SECONDS)
+                raise _tile_fault(error) from error
             if not threads(int(time.monotonic())):
                 raise InputError("The Dask scheduler has no workers; start `dask worker` and run this again to resume.")
 

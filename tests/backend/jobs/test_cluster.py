@@ -4,6 +4,7 @@ import os
 import signal
 import socket
 import time
+from contextlib import contextmanager
 from types import SimpleNamespace
 
 import distributed
@@ -39,6 +40,18 @@ def test_a_cluster_gives_the_local_polygons_though_a_worker_is_killed(strip, tmp
     assert read_changes(tmp_path / "c.gpkg").equals(strip.expected)
 
 
+@contextmanager
+def runner_on_threads(monkeypatch, build):
+    """A client and a runner of two workers in this process, which call `build` for their detector."""
+    monkeypatch.setattr("clickchange.detection.cluster.TileDetector", build)
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1, "protocol": "tcp://"}
+    with (
+        distributed.LocalCluster(n_workers=2, processes=False, **options) as cluster,
+        connect(cluster.scheduler_address) as client,
+    ):
+        yield client, cluster_runner(client, SimpleNamespace(model="model", source="pair", device="cpu"))
+
+
 def test_a_worker_that_falls_idle_keeps_its_detector(monkeypatch):
     built = []
 
@@ -46,19 +59,22 @@ def test_a_worker_that_falls_idle_keeps_its_detector(monkeypatch):
         built.append(parts)
         return lambda wanted, image: time.sleep(0.05)
 
-    monkeypatch.setattr("clickchange.detection.cluster.TileDetector", build)
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1, "protocol": "tcp://"}
-    with (
-        distributed.LocalCluster(n_workers=2, processes=False, **options) as cluster,
-        connect(cluster.scheduler_address) as client,
-    ):
-        runner = cluster_runner(client, SimpleNamespace(model="model", source="pair", device="cpu"))
+    with runner_on_threads(monkeypatch, build) as (client, runner):
         for _ in range(2):
             for collect in [runner.start(None, None) for _ in range(runner.capacity())]:
                 collect()
             client.amm.run_once()  # which drops spare copies, by default every two seconds
             time.sleep(0.1)
     assert 1 <= len(built) <= 2
+
+
+@pytest.mark.parametrize("error", [TimeoutError("the share hangs"), OSError("disk"), ModuleNotFoundError("openvino")])
+def test_an_error_on_a_worker_is_named_and_not_taken_for_a_slow_or_lost_cluster(monkeypatch, error):
+    def fail(*parts):
+        raise error
+
+    with runner_on_threads(monkeypatch, fail) as (_, runner), pytest.raises(InputError, match=f"tile failed.*{error}"):
+        runner.start(None, None)()
 
 
 @pytest.mark.parametrize("cause", ["no workers", "scheduler was lost"])
