@@ -13,6 +13,7 @@ from clickchange.settings import Settings
 from clickchange.summary import Summary
 from clickchange_training.errors import InputError
 from clickchange_training.progress import Report
+from clickchange_training.weights import require_weights
 
 
 def pretrain(settings: Settings, report: Report) -> Summary:
@@ -22,6 +23,7 @@ def pretrain(settings: Settings, report: Report) -> Summary:
     open_model(settings)
     with open_rasters(settings, report) as (rasters, notes):
         _check_bands(rasters)
+        require_weights()
         with method_for(settings, *rasters, weather=True) as method:
             from clickchange_training.pretraining import starter
 
@@ -32,7 +34,7 @@ def pretrain(settings: Settings, report: Report) -> Summary:
         return Summary()
     with Staging() as staging:
         stage_model(learned.model, outputs["output"], staging)
-    return Summary(files=outputs, notes=[*notes, *learned.notes])
+    return Summary(files=outputs, quality=settings.quality, notes=[*notes, *learned.notes])
 
 
 def _check_bands(rasters: Sequence[AlignedPair]) -> None:

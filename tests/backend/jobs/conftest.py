@@ -1,39 +1,29 @@
-from dataclasses import dataclass
-from pathlib import Path
+import shutil
 
 import numpy as np
 import pytest
 import rasterio
 from backend.fields import read_changes
-
-import clickchange
-
-
-@dataclass(frozen=True)
-class Strip:
-    """A pair that is many tiles long, a model, and the polygons of an undisturbed detection."""
-
-    before: Path
-    after: Path
-    model: Path
-    expected: object = None
-
-    def detect(self, output, **settings):
-        return clickchange.detect(self.before, self.after, model=self.model, device="cpu", output=output, **settings)
-
-    def arguments(self, output):
-        return ["detect", self.before, self.after, "--model", self.model, "--device", "cpu", "-o", output]
+from backend.imagery.rasters import write
+from backend.jobs.strips import Strip, write_strip
 
 
 @pytest.fixture(scope="session")
 def strip(town, model, tmp_path_factory):
     folder = tmp_path_factory.mktemp("strip")
-    for date in (town.before, town.after):
-        with rasterio.open(date) as source:
-            pixels = np.tile(source.read()[:, :256], 32)
-            profile = source.profile | {"height": pixels.shape[1], "width": pixels.shape[2]}
-        with rasterio.open(folder / date.name, "w", **profile) as target:
-            target.write(pixels)
-    files = folder / "before.tif", folder / "after.tif", model
+    files = *write_strip(town, folder, 32), model
     assert Strip(*files).detect(folder / "expected.gpkg").polygons >= 32
     return Strip(*files, read_changes(folder / "expected.gpkg"))
+
+
+@pytest.fixture(scope="session")
+def singles(town, tmp_path_factory):
+    """A folder of small rasters of one date."""
+    folder = tmp_path_factory.mktemp("singles")
+    with rasterio.open(town.after) as after:
+        pixels = after.read()[:, :160, :160]
+    shutil.copy(write(folder / "corner.tif", pixels), folder / "corner.safetensors")
+    write(folder / "grey.tif", pixels[:1])
+    write(folder / "dsm.tif", pixels[:1].astype("float32") / 20)
+    write(folder / "void.tif", np.zeros_like(pixels))
+    return folder

@@ -9,7 +9,8 @@ from dataclasses import replace
 
 import pytest
 from backend.commands import contents
-from backend.fields import grid_of, read_changes, write_features
+from backend.fields import read_changes
+from backend.jobs.strips import write_strip
 
 import clickchange
 from clickchange_training.cache import cache_folder
@@ -44,12 +45,13 @@ def test_ctrl_c_keeps_the_earlier_result_and_the_same_command_resumes(strip, fir
     assert not list((cache_folder() / "resume").iterdir())
 
 
-def test_an_interrupted_run_learns_the_same_model_again_and_resumes(strip, tmp_path):
-    clicks = write_features(tmp_path / "clicks.gpkg", grid_of((1, 1)).to_pixels(strip.expected.centroid.array[:2]))
+def test_an_interrupted_run_learns_the_same_model_again_and_resumes(town, strip, tmp_path):
+    pair, clicks = write_strip(town, tmp_path, 12), tmp_path / "clicks.gpkg"
+    strip.expected.centroid.iloc[strip.expected.centroid.x.argsort()[:2]].to_file(clicks)
     settings = {"points": clicks, "from_model": strip.model, "steps": 2, "device": "cpu", "output": tmp_path / "c.gpkg"}
     with pytest.raises(KeyboardInterrupt):
-        clickchange.run(strip.before, strip.after, progress=interrupt_halfway, **settings)
-    assert resumed(clickchange.run(strip.before, strip.after, **settings))
+        clickchange.run(*pair, progress=interrupt_halfway, **settings)
+    assert resumed(clickchange.run(*pair, **settings))
 
 
 def test_a_killed_job_resumes_and_its_leftovers_go(strip, tmp_path):

@@ -21,6 +21,5 @@ def test_only_the_clicked_kind_is_found(mixed_town, kind, tmp_path):
     found = geopandas.read_file(output, layer="changes").union_all()
     truths = {name: shapely.union_all(polygons) for name, polygons in mixed_town.changes.items()}
     shares = {name: (found & truth).area / truth.area for name, truth in truths.items()}
-    print(shares)
     assert shares.pop(kind) > 0.7
     assert max(shares.values()) < 0.1

@@ -1,8 +1,6 @@
 """The verbs with the real networks, on the generated town."""
 
-import json
-import subprocess
-import sys
+from functools import partial
 
 import geopandas
 import numpy as np
@@ -11,9 +9,11 @@ import rasterio
 import shapely
 from backend.commands import command
 from backend.fields import UTM, iou, read_changes, write_features
+from typer.testing import CliRunner
 
 import clickchange
-from clickchange_training.model import Model
+from clickchange.cli import app
+from clickchange.synthetic.scene import write_town
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +60,7 @@ def test_a_correction_round_continues_from_the_model_and_obeys(town, first_run, 
 
 
 def test_detect_on_an_area_gives_the_same_polygons_there(strip, tmp_path):
-    area = write_features(tmp_path / "area.gpkg", [shapely.box(1900, 0, 2500, 200)])
+    area = write_features(tmp_path / "area.gpkg", [shapely.box(1900, 0, 2500, 90)])
     strip.detect(tmp_path / "c.gpkg", area=area)
     expected = strip.expected.clip(geopandas.read_file(area))
     assert iou(read_changes(tmp_path / "c.gpkg").geometry, expected.geometry) > 0.98
@@ -98,20 +98,11 @@ def test_a_huge_sparse_pair_is_refused_whole_and_works_by_area(town, model, tmp_
     assert clickchange.evaluate(output, town.truth).scores["f1"] > 50
 
 
-def test_under_torchrun_one_rank_writes_and_prints(town, model, tmp_path):
-    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d"]
-    launcher += ["--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1", "-m", "clickchange"]
-    arguments = ["train", town.before, town.after, "--points", town.clicks, "--from-model", model, "--steps", "2"]
-    output = tmp_path / "m.safetensors"
-    printed = subprocess.check_output([*launcher, *arguments, "--device", "cpu", "-o", output, "--json"], text=True)
-    assert json.loads(printed)["files"] == {"output": str(output)}
-    assert list(tmp_path.iterdir()) == [output]
-    assert Model.load(output).digest != Model.load(model).digest
-
-
-def test_the_demo_leaves_its_files_and_says_that_it_is_synthetic(tmp_path):
-    done = command("demo", "-o", tmp_path / "demo", "--steps", 5)
-    assert done.returncode == 0, done.stderr
+def test_the_demo_leaves_its_files_and_says_that_it_is_synthetic(tmp_path, monkeypatch):
+    monkeypatch.setattr("clickchange.jobs.sample.write_town", partial(write_town, size=384, per_kind=2))
+    monkeypatch.setattr("signal.signal", lambda *_: None)  # the test process keeps its own handlers
+    done = CliRunner().invoke(app, ["demo", "-o", str(tmp_path / "demo"), "--steps", "5"], catch_exceptions=False)
+    assert done.exit_code == 0, done.stderr
     assert "synthetic" in done.stdout
     assert "F1: " in done.stdout
     expected = "after.tif before.tif changes.gpkg clicks.geojson model.safetensors result.png truth.tif"

@@ -20,12 +20,11 @@ def pretrain(
 ) -> Learned:
     """The sources have the same bands and show one date each. `best` without an encoder first distils one on them."""
     where, notes = choose_device(device)
+    published = Encoder.pretrained(method.backbone) if method.quality == "best" and not method.encoder else None
     mosaic = synthesise(sources, method.weather, device=where, seed=seed, report=report)
-    encoder = method.encoder
-    if method.quality == "best" and encoder is None:
-        encoder = Encoder.pretrained(method.backbone)
-        distill(encoder, sources, method.weather, device=where, seed=seed, report=report)
-    starter = Method(method.quality, encoder, starter=True, scale=1.0)  # the pairs have had their weather
+    if published:
+        distill(published, sources, method.weather, device=where, seed=seed, report=report)
+    starter = Method(method.quality, published or method.encoder, starter=True, scale=1.0)  # the pairs had weather
     steps = steps or STEPS[where.type]
     learned = learn(mosaic, mosaic.supervision, starter, steps=steps, device=device, seed=seed, report=report)
     return replace(learned, notes=[*notes, *method.weather.notes])
