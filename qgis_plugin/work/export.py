@@ -10,8 +10,7 @@ from qgis.core import QgsCoordinateReferenceSystem
 
 from ..backend.errors import InputError
 from .geopackage import Database, Row, Table, connect
-from .schema import CHANGES, COVERED, NOT_OBSERVED
-from .store import is_work_file
+from .schema import CHANGES, CLICKS, COVERED, FACTS, NOT_OBSERVED
 
 EXPORTED = (CHANGES, NOT_OBSERVED, COVERED)
 Layer = tuple[Table, list[Row]]
@@ -33,7 +32,7 @@ def check_target(path: Path, inputs: Iterable[Path]) -> None:
         raise InputError(f"{path.name} is neither a GeoPackage nor a Shapefile; end its name with .gpkg or .shp.")
     if not path.exists():
         return
-    if any(source.exists() and path.samefile(source) for source in inputs) or is_work_file(path):
+    if any(source.exists() and path.samefile(source) for source in inputs) or _is_work_file(path):
         raise InputError(f"{path.name} is one of the inputs and is never overwritten; export to another file.")
 
 
@@ -56,6 +55,13 @@ def export(result: Path, crs: QgsCoordinateReferenceSystem, path: Path) -> int:
     except OSError as error:
         raise InputError(f"{path} can't be written ({error.strerror}); export to another place.") from error
     return len(layers[0][1])
+
+
+def _is_work_file(path: Path) -> bool:
+    if path.suffix.lower() != ".gpkg":
+        return False
+    with connect(path) as database:
+        return database.has(FACTS) and database.has(CLICKS)
 
 
 def _write_layers(database: Database, crs: QgsCoordinateReferenceSystem, layers: list[Layer]) -> None:

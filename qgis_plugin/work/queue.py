@@ -48,7 +48,7 @@ class Queue:
         self._work = work
         self.selection = selection
         self.position = 0
-        self.fids = self._listed(selection.condition)
+        self.fids = self._listed(selection.condition, selection.order)
         self.pass_answered()
 
     def upcoming(self, count: int) -> list[Row]:
@@ -59,25 +59,22 @@ class Queue:
     def pass_answered(self) -> None:
         """The accuracy check goes on at its next open point."""
         if self.selection.table is CHECKS:
-            unanswered = set(self._listed("answer IS NULL"))
-            while self.position < len(self.fids) and self.fids[self.position] not in unanswered:
-                self.position += 1
+            self._pass_all_but("answer IS NULL")
 
     def current(self) -> Row | None:
         """None once the end is passed. Places that no longer exist, such as answered suggestions, are passed over."""
-        while self.position < len(self.fids):
-            if rows := self._work.rows(self.selection.table, f"fid = {self.fids[self.position]}"):
-                return rows[0]
-            self.position += 1
-        return None
+        rows = self.upcoming(1)
+        if not rows and self.position < len(self.fids):
+            self._pass_all_but("geom IS NOT NULL")
+            rows = self.upcoming(1)
+        return rows[0] if rows else None
 
     def forward(self) -> None:
         self.position = min(self.position + 1, len(self.fids))
 
     def back(self) -> None:
-        self.position = max(self.position - 1, 0)
-        while self.position and not self._work.rows(self.selection.table, f"fid = {self.fids[self.position]}"):
-            self.position -= 1
+        existing = self._meeting("geom IS NOT NULL")
+        self.position = next((place for place in reversed(range(self.position)) if self.fids[place] in existing), 0)
 
     def go_to(self, fid: int) -> None:
         """A place that is not in the list joins it here."""
@@ -91,10 +88,16 @@ class Queue:
             self.go_to(min(rows, key=lambda row: row.geometry.area()).fid or 0)
         return bool(rows)
 
-    def _listed(self, condition: str) -> list[int]:
+    def _pass_all_but(self, condition: str) -> None:
+        wanted, end = self._meeting(condition), len(self.fids)
+        self.position = next((place for place in range(self.position, end) if self.fids[place] in wanted), end)
+
+    def _meeting(self, condition: str) -> set[int]:
+        return set(self._listed(condition, "fid"))
+
+    def _listed(self, condition: str, order: str) -> list[int]:
         # Built from this module's constants and numbers alone. One string is far quicker to fetch than many rows.
-        table, order = self.selection.table.name, self.selection.order
-        ordered = f"SELECT fid FROM {table} WHERE {condition} ORDER BY {order}"  # nosec B608
+        ordered = f"SELECT fid FROM {self.selection.table.name} WHERE {condition} ORDER BY {order}"  # nosec B608
         with self._work.reading() as database:
             ((fids,),) = database.query(f"SELECT GROUP_CONCAT(fid) FROM ({ordered})")  # nosec B608
         return [int(fid) for fid in str(fids).split(",")] if fids else []

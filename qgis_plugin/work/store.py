@@ -119,13 +119,6 @@ class Work:
         return Counts(*map(int, numbers), changed_m2=area)  # type: ignore[misc]
 
 
-def is_work_file(path: Path) -> bool:
-    if path.suffix.lower() != ".gpkg" or not path.is_file():
-        return False
-    with connect(path) as database:
-        return database.has(FACTS) and database.has(CLICKS)
-
-
 def read_facts(database: Database) -> dict[str, Any]:
     """What the file records besides features: its format, its image pair and its last run."""
     return {name: json.loads(value) for name, value in database.query("SELECT name, value FROM facts ORDER BY fid")}

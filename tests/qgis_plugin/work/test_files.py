@@ -8,7 +8,7 @@ from clickchange_qgis.backend.errors import InputError
 from clickchange_qgis.work import marks
 from clickchange_qgis.work.export import check_target, export, replaced_by_export
 from clickchange_qgis.work.geometry import reproject
-from clickchange_qgis.work.geopackage import Row, Table, connect
+from clickchange_qgis.work.geopackage import Database, Row, Table, connect
 from clickchange_qgis.work.history import History
 from clickchange_qgis.work.importing import MarkSource, carry_over
 from clickchange_qgis.work.schema import CHANGES, COVERED, ERASED, IS_ACCEPTED, IS_KEPT, OUTLINES
@@ -68,6 +68,21 @@ def test_export_into_an_open_geopackage_keeps_its_layers_and_never_doubles(revie
     shown.reload()
     assert [(f["change_id"], f["status"]) for f in shown.getFeatures()] == [(1, "accepted")]
     assert len(list(editing.getFeatures())) == 1
+
+
+def test_an_export_that_fails_halfway_keeps_the_earlier_one(reviewed, folder, monkeypatch):
+    path, write = folder / "town.gpkg", Database.write
+
+    def until_full(database, table, *arguments):
+        if table.name == "not_observed" and database.dataset.GetDescription() == str(path):
+            raise RuntimeError("disk full")
+        write(database, table, *arguments)
+
+    exported(reviewed, path)
+    monkeypatch.setattr(Database, "write", until_full)
+    with pytest.raises(InputError, match="disk full"):
+        exported(reviewed, path, IS_ACCEPTED)
+    assert read(f"{path}|layername=changes") == [(1, "accepted"), (2, "unreviewed")]
 
 
 def test_an_export_leaves_no_layer_of_an_earlier_one(work, folder, box):

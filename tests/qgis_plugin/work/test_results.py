@@ -85,6 +85,21 @@ def test_the_queue_sorts_and_filters(work, deliver, box):
     assert Queue(work, SUGGESTION_LIST).current() is None
 
 
+def test_the_queue_passes_over_replaced_polygons_in_a_few_reads(work, history, deliver, box, monkeypatch):
+    deliver(*(box(20 * n, 0) for n in range(50)))
+    queue, reads, reading = Queue(work, Selection()), [], work.reading
+    with history.step() as step:
+        marks.judge(step, step.rows(CHANGES, "fid IN (2, 40)"), "accepted")
+    deliver()
+    monkeypatch.setattr(work, "reading", lambda: reads.append(1) or reading())
+    seen = []
+    for move in (queue.back, queue.forward, queue.forward, queue.back, queue.back):
+        move()
+        seen.append((row := queue.current()) and row.fid)
+    assert seen == [2, 40, None, 40, 2]
+    assert len(reads) < 20
+
+
 def test_thousands_are_accepted_in_one_step_and_survive(work, history, deliver, box):
     found = [box(20 * (n % 50), 20 * (n // 50)) for n in range(2000)]
     deliver(*found)
