@@ -149,6 +149,5 @@ class _Reporter:
     def __call__(self, stage: str, fraction: float, message: str) -> None:
         if stage != self._stage:
             self._stage = stage
-            words = message or stage
-            self._feedback.setProgressText(words[:1].upper() + words[1:])
+            self._feedback.setProgressText(stage)
         self._feedback.setProgress(100 * fraction)

@@ -29,7 +29,6 @@ from ..backend.inputs import (
     needs_region,
     suggested_region,
 )
-from ..work.store import is_work_file
 from .kinds import ANY_GEOMETRY
 
 _OF_THE_PAIR = ("BEFORE", "AFTER", "EXTENT", "PIXEL_SIZE")
@@ -73,8 +72,6 @@ class Values:
         # The backend sees only snapshots, so it can't know this.
         if clash := self._read & {Path(path).resolve() for path in outputs.values()}:
             raise InputError(f"{clash.pop()} holds an input and would be replaced: choose another output file.")
-        if work := next(filter(is_work_file, map(Path, outputs.values())), None):
-            raise InputError(f"{work} holds your clicks and verdicts: choose another output file.")
         return outputs
 
     def _has(self, name: str) -> bool:

@@ -34,7 +34,7 @@ class Preparation(Background):
         return [note for item in self._inputs for note in item.notes]
 
     def _copied(self, percent: float) -> None:
-        self._report("copy", percent / 100, "Copying imagery through QGIS")
+        self._report("Copying imagery through QGIS", percent / 100, "")
 
 
 def _prepare(inputs: Sequence[Input], feedback: Feedback) -> dict[str, Any]:

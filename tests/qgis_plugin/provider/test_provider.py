@@ -138,7 +138,7 @@ def test_bad_input_is_a_sentence_and_no_input_is_overwritten(run, pair, folder):
 
 def test_the_work_file_is_never_an_output_and_a_lost_selection_is_named(run, pair, folder):
     work = Work.create(folder / "work.gpkg", QgsRasterLayer(pair["AFTER"]).crs())
-    with pytest.raises(QgsProcessingException, match="holds your clicks and verdicts"):
+    with pytest.raises(QgsProcessingException, match="holds the plugin's work"):
         run("label", **pair, OUTPUT=str(work.path))
     gone = {"POINTS": QgsProcessingFeatureSourceDefinition("a layer that was removed", True)}
     with pytest.raises(QgsProcessingException, match="“Clicks” can't be loaded"):
