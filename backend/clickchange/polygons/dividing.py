@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from clickchange.vectors.grid import polygon_parts
 
 UNLABELLED = -1
+_FLAT = 1e-9  # square pixels; rounding leaves such faces between cutters, and one outside may pass for inside
 Labels = NDArray[np.intp]
 
 
@@ -45,8 +46,9 @@ def divided(
     pieces, labels = _gathered(faces, label_at(points[inside]), pinned, least)
     order = np.argsort(pieces, kind="stable")
     groups = np.split(order, np.flatnonzero(np.diff(pieces[order])) + 1)
+    groups = [group for group in groups if shapely.area(faces[group]).sum() > _FLAT] or groups[:1]
     if len(groups) == 1:
-        return [(polygon, int(labels[0]))]
+        return [(polygon, int(labels[groups[0][0]]))]
     united = [shapely.coverage_union_all(faces[group]) for group in groups]
     return [(part, int(labels[groups[index][0]])) for part, index in zip(*polygon_parts(united), strict=True)]
 

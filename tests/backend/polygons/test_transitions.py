@@ -128,3 +128,12 @@ def test_the_polygon_under_every_click_has_her_classes(seed, classed_model, clic
     for verdict in verdicts:
         assert all(said in (None, got) for said, got in zip(verdict.classes, under(rows, verdict).classes, strict=True))
     assert_fill_exactly(rows, rows)
+
+
+def test_rounding_between_two_zones_leaves_no_piece_without_area():
+    probability = blobs((96, 96), 183, 3)
+    probability[blobs((96, 96), 184) > 0.97] = np.nan
+    planes = np.stack([blobs((96, 96), 185, 8), blobs((96, 96), 186, 2)]) * 1.99
+    rows = rows_of(probability, planes, 32, 2.3, 12)
+    assert shapely.area(polygons_of(rows)).min() > 1
+    assert_fill_exactly(rows, rows_of(probability, None, 32, 2.3, 12))
