@@ -10,13 +10,12 @@ from clickchange.jobs.learning import supervision_of
 from clickchange.jobs.mapping import scene_of
 from clickchange.output.results import stage_result
 from clickchange.output.staging import Staging
-from clickchange.polygons.changes import Change, accepted, clipped, merged, polygons_of, same_object, separated
+from clickchange.polygons.changes import Change, accepted, clipped, polygons_of, separated, united
 from clickchange.polygons.dividing import Least
 from clickchange.polygons.naming import named
 from clickchange.polygons.squaring import squared
 from clickchange.settings import Settings
 from clickchange.summary import Summary
-from clickchange.vectors.classes import contradict
 from clickchange.vectors.grid import polygon_parts
 from clickchange.vectors.shapes import from_shape
 from clickchange_training.progress import Report
@@ -34,15 +33,11 @@ def label(settings: Settings, report: Report) -> Summary:
             if outline.click.outline is None
             for polygon in polygon_parts(from_shape(outline.shape))[0]
         ]
-        found = merged(found, _one_change)
+        found = united(found)
         if settings.square:
             found = [replace(each, polygon=squared(each.polygon, grid.ground_axes, 1.0)) for each in found]
         found = named(separated(found), inputs.verdicts, Least(0, 1))
-        changes = clipped(found, grid.frame) + accepted(inputs.verdicts)
+        drawn = accepted(inputs.verdicts)
+        changes = clipped(found, grid.frame - shapely.union_all(polygons_of(drawn))) + drawn
         scene = replace(scene_of(inputs, "label"), footprint=shapely.union_all(polygons_of(changes)))
         return inputs.concluded(stage_result(inputs.outputs["output"], changes, np.empty(0, object), scene, staging))
-
-
-def _one_change(one: Change, other: Change) -> bool:
-    """Several clicks on one object give outlines of it that differ a little."""
-    return same_object(one.polygon, other.polygon) and not contradict(one.classes, other.classes)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import shapely
 
-from clickchange.vectors.classes import UNCLASSED, Transition, completed
+from clickchange.vectors.classes import UNCLASSED, Transition, completed, contradict
 from clickchange.vectors.grid import polygon_parts
 from clickchange.vectors.verdicts import Verdict
 
@@ -33,8 +33,9 @@ class Change:
 
 
 def accepted(verdicts: list[Verdict]) -> list[Change]:
-    """The changes that the user has drawn."""
-    return [Change(each.shape, 1.0, each.status, each.classes) for each in verdicts if each.change and each.drawn]
+    """The changes that the user has drawn, with one row for all outlines of one object and no ground in two."""
+    drawn = [Change(each.shape, 1.0, each.status, each.classes) for each in verdicts if each.change and each.drawn]
+    return separated(united(drawn))
 
 
 def polygons_of(changes: list[Change]) -> np.ndarray:
@@ -72,17 +73,24 @@ def separated(changes: list[Change]) -> list[Change]:
     return result
 
 
+def united(changes: list[Change]) -> list[Change]:
+    """One row for each object that was outlined several times."""
+    return merged(changes, lambda one, other: same_object(one.polygon, other.polygon))
+
+
 def merged(changes: list[Change], together: Callable[[Change, Change], bool]) -> list[Change]:
-    """One row for touching rows that belong `together`. It keeps the best confidence."""
+    """One row, with the best confidence, for touching rows that belong `together` and whose classes allow it."""
     rows = dict(enumerate(changes))
     homes = list(rows)
     polygons = polygons_of(changes)
     for one, other in shapely.STRtree(polygons).query(polygons, "intersects").T:
         kept, gone = homes[one], homes[other]
-        if kept != gone and together(changes[one], changes[other]):
-            first, second = rows[kept], rows.pop(gone)
+        first, second = rows[kept], rows[gone]
+        if kept != gone and not contradict(first.classes, second.classes) and together(changes[one], changes[other]):
+            del rows[gone]
             confidence, classes = max(first.confidence, second.confidence), completed(first.classes, second.classes)
-            rows[kept] = Change(first.polygon | second.polygon, confidence, classes=classes)
+            status = first.status if first.status == second.status else "edited"
+            rows[kept] = Change(first.polygon | second.polygon, confidence, status, classes)
             homes = [kept if home == gone else home for home in homes]
     return list(rows.values())
 

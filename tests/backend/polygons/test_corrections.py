@@ -56,6 +56,19 @@ def test_an_accepted_outline_replaces_its_detection_as_drawn():
     assert rows == [Change(NEIGHBOUR, 0.8), Change(HOUSE, 1.0, "accepted")]
 
 
+def test_outlines_of_one_object_become_one_row():
+    outlines = [HOUSE, box(1, 0, 21, 20), box(0, 2, 20, 22)]
+    (row,) = result([], *(drawn(each, True) for each in outlines))
+    assert row.polygon.equals(shapely.union_all(outlines)) and row.status == "accepted"
+
+
+def test_outlines_of_neighbours_or_of_other_classes_stay_apart_and_share_no_ground():
+    shed, neighbour = box(5, 5, 10, 10), box(19, 0, 49, 20)
+    house = drawn(HOUSE, True).classed((None, "house"))
+    rows = result([], house, drawn(shed, True).classed((None, "shed")), drawn(neighbour, True))
+    assert [(row.classes[1], row.polygon.area) for row in rows] == [("house", 375), ("shed", 25), (None, 580)]
+
+
 @pytest.mark.parametrize("no", [drawn(HOUSE, False), Verdict(5, 5, False, HOUSE), Verdict(5, 5, False)])
 def test_a_rejected_object_goes_altogether_though_it_has_grown(no):
     assert shapes([HOUSE.buffer(1.5), NEIGHBOUR], no) == [NEIGHBOUR]
