@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
+from math import ceil
 
 import cv2
 import numpy as np
@@ -39,19 +41,23 @@ def outline_peaks(
     scorer: Scorer, peaks: Sequence[Peak], looks: int, device: torch.device, report: Report
 ) -> list[Shape]:
     """Distinct objects, best first, from the first peaks. A look is one peak on one date."""
-    found: list[Outlined] = []
-    dates, spent = DATES, 0
-    for done, peak in enumerate(peaks):
-        if spent >= looks:
-            break
-        report(Progress("Outlining", max(spent / looks, done / len(peaks))))
-        if done == PILOT_PEAKS:
-            shown = Counter(each.date for each in found)
-            dates = tuple(date for date in DATES if shown[date] >= FAIR_SHARE * len(found))
-        questions = [Question(Click(peak.x, peak.y), scorer.tuning.look, date) for date in dates]
-        answers = [each for _, candidates in prompt(scorer.source, questions, device) for each in candidates]
-        found += sorted(_agreed(answers, scorer), key=lambda each: each.merit)[-1:]
-        spent += len(dates)
+    done = count(1)
+
+    def outlined(some: Sequence[Peak], dates: Sequence[Date]) -> list[Outlined]:
+        """Each peak's best outline. The peaks are asked about together, so that neighbours share SAM2's window."""
+        questions = [Question(Click(peak.x, peak.y), scorer.tuning.look, date) for peak in some for date in dates]
+        offers: dict[tuple[float, float], list[Outlined]] = {(peak.x, peak.y): [] for peak in some}
+        for question, candidates in prompt(scorer.source, questions, device):
+            offers[question.click.x, question.click.y] += _agreed(candidates, scorer)
+            report(Progress("Outlining", next(done) / min(looks + 1, len(DATES) * len(peaks))))
+        return [max(offered, key=lambda each: each.merit) for offered in offers.values() if offered]
+
+    report(Progress("Outlining", 0))
+    pilots = min(PILOT_PEAKS, looks // len(DATES))
+    found = outlined(peaks[:pilots], DATES)
+    shown = Counter(each.date for each in found)
+    dates = [date for date in DATES if shown[date] >= FAIR_SHARE * len(found)]
+    found += outlined(peaks[pilots : pilots + ceil((looks - pilots * len(DATES)) / len(dates))], dates)
     cache.trim()
     report(Progress("Outlining", 1))
     distinct: list[Shape] = []
