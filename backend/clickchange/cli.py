@@ -1,10 +1,13 @@
 """The command line. A verb's arguments and options are generated from `Settings`; nothing heavy is imported here."""
 
+import json
 import signal
+import sys
 from collections.abc import Callable
 from inspect import Parameter, Signature
+from io import TextIOWrapper
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import Annotated, Any, Literal, cast, get_args, get_origin
 
 import typer
 
@@ -43,7 +46,7 @@ def _command(name: str, verb: Verb) -> Callable[..., None]:
     def command(as_json: bool, quiet: bool, **fields: Any) -> None:
         summary = call(name, {key: value for key, value in fields.items() if value is not None}, progress=not quiet)
         if is_leader():
-            typer.echo(summary.model_dump_json() if as_json else summary_text(summary))
+            typer.echo(json.dumps(summary.model_dump(), default=str) if as_json else summary_text(summary))
 
     parameters = [
         *(_setting(field, verb) for field in verb.fields),
@@ -106,6 +109,7 @@ def _program(
 
 def main() -> None:
     """Exit with 0 on success, 2 for bad input and 130 when interrupted."""
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")  # a pipe's code page may lack a letter
     try:
         app(prog_name="clickchange")
     except InputError as error:

@@ -43,10 +43,10 @@ class Settings(BaseModel):
     )
     captions: Path | None = Field(default=None, description="Train a captioner on these windows' sentences instead.")
 
-    model: Path | None = Field(default=None, description="A saved model.")
+    model: Path | None = Field(default=None, description="A saved model, or for describe a captioner.")
     from_model: Path | None = Field(default=None, description="Continue from this model.")
     quality: Literal["fast", "best"] = Field(
-        default="fast", description="Which detector to train; best takes minutes on a CPU."
+        default="fast", description="Which detector; best takes minutes to train on a CPU."
     )
     encoder: Path | None = Field(default=None, description="A distilled encoder to use.")
     backbone: str | None = Field(default=None, description="timm's name of the ViT to distil; by default DINOv2-S.")
@@ -55,11 +55,11 @@ class Settings(BaseModel):
     )
     surface: Path | None = Field(default=None, description="A surface model in metres, to cast shadows from.")
     editor: str | None = Field(default=None, description="An InstructPix2Pix pipeline, by name or folder, for weather.")
-    steps: int | None = Field(default=None, ge=1, description="Training steps; by default chosen from the clicks.")
+    steps: int | None = Field(default=None, ge=1, description="Training steps; by default chosen to suit the job.")
     device: Literal["auto", "cpu", "cuda", "mps"] = Field(default="auto", description="Where the networks run.")
-    seed: int = Field(default=0, ge=0, description="The same seed on the same CPU gives the same result.")
+    seed: int = Field(default=0, ge=0, lt=2**32, description="The same seed on the same CPU gives the same result.")
 
-    area: Path | None = Field(default=None, description="Polygons that bound the detection.")
+    area: Path | None = Field(default=None, description="Polygons that bound the job.")
     threshold: float | None = Field(default=None, gt=0, lt=1, description="Probability cut; by default the model's.")
     min_area: float | None = Field(
         default=None, ge=0, allow_inf_nan=False, description="Smallest polygon in m²; by default from the clicks."

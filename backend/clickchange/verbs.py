@@ -23,7 +23,7 @@ class Verb:
 
 
 _PAIR = ("before", "after")
-_IMAGERY = ("bands", "before_bands", "after_bands", "before_crs", "after_crs", "before_nodata", "after_nodata", "mask")
+IMAGERY = ("bands", "before_bands", "after_bands", "before_crs", "after_crs", "before_nodata", "after_nodata", "mask")
 _CLICKS = ("points", "outlines")
 _WEATHER = ("backbone", "perturbations", "surface", "editor")
 _LEARNING = ("complete", "complete_areas", "from_model", "quality", "encoder", *_WEATHER, "steps", "seed")
@@ -37,21 +37,21 @@ VERBS = {
     "run": Verb(
         "Learn from clicks and map every change of their kind: label, train and detect.",
         _PAIR,
-        (*_CLICKS, *_LEARNING, *_TRACING, "device", "scheduler", *_IMAGERY),
+        (*_CLICKS, *_LEARNING, *_TRACING, "device", "scheduler", *IMAGERY),
         writes=("output", "save_model", "probability", "suggestions"),
     ),
-    "label": Verb("Outline the object under each click.", _PAIR, (*_CLICKS, "square", "device", *_IMAGERY)),
+    "label": Verb("Outline the object under each click.", _PAIR, (*_CLICKS, "square", "device", *IMAGERY)),
     "train": Verb(
         "Learn from clicks, masks, captions or a data set's folder, and save the model.",
         _PAIR,
-        (*_CLICKS, "masks", "classes", "captions", *_LEARNING, "device", *_IMAGERY),
+        (*_CLICKS, "masks", "classes", "captions", *_LEARNING, "device", *IMAGERY),
         writes=("output", "suggestions"),
         optional=("after",),
     ),
     "detect": Verb(
         "Map change with a saved model, or without one suggest ranked candidates.",
         _PAIR,
-        ("model", "encoder", *_CLICKS, *_TRACING, "quality", "device", "scheduler", *_IMAGERY),
+        ("model", "encoder", *_CLICKS, *_TRACING, "quality", "device", "scheduler", *IMAGERY),
         writes=("output", "probability"),
     ),
     "trace": Verb("Turn a kept probability raster into polygons again.", ("probability",), (*_CLICKS, *_TRACING)),
@@ -71,18 +71,18 @@ VERBS = {
     "describe": Verb(
         "Say in a sentence what changed in each polygon or window.",
         ("result",),
-        ("window", "model", *_PAIR, "area", "device", *_IMAGERY),
+        ("window", "model", *_PAIR, "area", "device", *IMAGERY),
     ),
     "spotcheck": Verb(
         "Draw a stratified random sample of places, whose answers measure a result's accuracy.",
         ("result",),
-        (*_PAIR, "size", "seed", "area", *_IMAGERY),
+        (*_PAIR, "size", "seed", "area", *IMAGERY),
         required=("output", *_PAIR),
     ),
     "report": Verb(
         "Write a result's map, totals and accuracy as one HTML file, and its tables as CSV.",
         ("result",),
-        (*_PAIR, *_CLICKS, "model", "answers", "title", "area", *_IMAGERY),
+        (*_PAIR, *_CLICKS, "model", "answers", "title", "area", *IMAGERY),
         required=("output", *_PAIR),
     ),
 }

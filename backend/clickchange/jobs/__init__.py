@@ -20,7 +20,7 @@ def execute(verb: str, settings: Settings, report: Report) -> Summary:
         if getattr(settings, name) is None and name not in spec.optional:
             shown = name.upper() if name in spec.arguments else option_name(name)
             raise InputError(f"`{verb}` needs {shown}; name that file.")
-    own = Settings(**{name: getattr(settings, name) for name in spec.fields})
+    own = Settings(**{name: getattr(settings, name) for name in settings.model_fields_set & {*spec.fields}})
     summary: Summary = getattr(import_module(f"{__name__}.{verb}"), verb)(own, report)
     summary.notes = list(dict.fromkeys(summary.notes))
     summary.seconds = time.perf_counter() - started

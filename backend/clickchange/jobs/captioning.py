@@ -51,6 +51,8 @@ def train_captioner(settings: Settings, report: Report) -> Summary:
     for name in _FOR_DETECTORS:
         if getattr(settings, name):
             raise InputError(f"A captioner learns from captions alone; leave out {option_name(name)}.")
+    if settings.quality == "best":
+        raise InputError("A captioner has only one quality; leave out --quality.")
     check_outputs("train", settings)
     open_model(settings)
     with _open_course(settings) as course:

@@ -22,6 +22,7 @@ from clickchange.settings import Settings, option_name
 from clickchange.summary import Summary
 from clickchange.vectors.grid import Grid
 from clickchange.vectors.reading import grid_around
+from clickchange.verbs import IMAGERY
 from clickchange_training.errors import InputError
 from clickchange_training.progress import Report
 from clickchange_training.source import Box
@@ -33,8 +34,10 @@ def describe(settings: Settings, report: Report) -> Summary:
     source, output = cast(Path, settings.result), cast(Path, settings.output)
     if settings.area and not settings.window:
         raise InputError("--area chooses windows, and every polygon is described; add --window, or leave it out.")
-    if settings.before is None and settings.after is None:
+    if not (settings.before or settings.after):
         return _without_imagery(settings, source, output)
+    if not (settings.before and settings.after):
+        raise InputError("The imagery is a pair; give both --before and --after, or neither.")
     with open_result("describe", settings) as (pair, result), Staging() as staging:
         grid = result.grid
         first, second = (date.isoformat() if date else "" for date in pair.dates)
@@ -55,8 +58,8 @@ def describe(settings: Settings, report: Report) -> Summary:
 
 def _without_imagery(settings: Settings, source: Path, output: Path) -> Summary:
     """The scene is then the ground that the result covers. Without a CRS, neither units nor up and down are known."""
-    for name in ("window", "model"):
-        if getattr(settings, name):
+    for name in ("window", "model", *IMAGERY):
+        if getattr(settings, name) is not None:
             raise InputError(f"{option_name(name)} needs the imagery; add --before and --after.")
     outputs = check_outputs("describe", settings)
     covered = companion(source, "covered")

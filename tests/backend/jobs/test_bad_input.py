@@ -1,6 +1,7 @@
 """Bad input gets one sentence, before any long work, and touches no file."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from backend.fields import write_features
 
 import clickchange
 from clickchange.verbs import VERBS
+from clickchange_training.model import ARCHITECTURES, Card, Model
 
 CASES = {
     "no points": ({"points": None}, "needs clicks"),
@@ -34,6 +36,7 @@ CASES = {
     "a stranger's sidecar": ({"output": "notes.shp"}, "notes.prj exists"),
     "one file twice": ({"suggestions": "changes.gpkg"}, "both name"),
     "a threshold in percent": ({"threshold": 50}, "--threshold can't be 50"),
+    "a seed that torch can't take": ({"seed": 2**64}, "--seed can't be"),
     "a misspelt setting": ({"treshold": 0.5}, "no setting --treshold"),
     "a setting of another verb": ({"truth": "after.tif"}, "no use for `truth`"),
 }
@@ -63,11 +66,23 @@ def test_run_refuses(folder, monkeypatch, case):
     assert (events, contents(folder)) == ([], before)
 
 
-def test_missing_weights_are_named_before_any_work(folder, monkeypatch, tmp_path):
+def test_missing_weights_are_named_before_any_work(town, monkeypatch, tmp_path):
     monkeypatch.setenv("CLICKCHANGE_WEIGHTS", str(tmp_path))
     with pytest.raises(clickchange.InputError, match="weights"):
         clickchange.demo(tmp_path / "demo")
     assert not list(tmp_path.rglob("*.tif"))
+    events = []
+    with pytest.raises(clickchange.InputError, match="weights"):
+        clickchange.pretrain(town.after, output=tmp_path / "m.safetensors", progress=events.append)
+    assert {event.stage for event in events} <= {"Opening the imagery"}
+
+
+def test_detect_refuses_a_quality_that_is_not_its_models(town, tmp_path):
+    card = Card(("red", "green", "blue"), (0, 1, 2), 1.0, 0.5, 0.5, 10.0, architecture=ARCHITECTURES["best"])
+    Model(card, {}).save(best := tmp_path / "best.safetensors")
+    for model, quality in ((None, "best"), (best, "fast")):
+        with pytest.raises(clickchange.InputError, match=f"--quality {quality}"):
+            clickchange.detect(town.before, town.after, model=model, quality=quality, output=tmp_path / "c.gpkg")
 
 
 def test_the_command_exits_with_2_and_one_line_without_loading_torch(folder):
@@ -91,3 +106,11 @@ def test_help_loads_nothing_heavy_and_lists_every_setting():
 def test_json_is_all_that_goes_to_standard_output(town, tmp_path):
     result = write_features(tmp_path / "r.gpkg", [shapely.box(0, 0, 384, 384)])
     assert json.loads(command("evaluate", result, town.truth, "--json").stdout)["scores"]["recall"] == 100
+
+
+def test_a_summary_is_printed_into_a_pipe_whose_code_page_lacks_its_letters(tmp_path):
+    result, output = write_features(tmp_path / "r.gpkg", [shapely.box(0, 0, 9, 9)]), tmp_path / "数据.gpkg"
+    windows = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert "Wrote " in command("describe", result, "-o", output, env=windows).stdout
+    printed = command("describe", result, "-o", output, "--overwrite", "--json", env=windows).stdout
+    assert json.loads(printed)["files"] == {"output": str(output)}

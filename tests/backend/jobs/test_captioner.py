@@ -89,6 +89,8 @@ def test_a_levir_cc_folder_teaches_its_training_split(scene, encoder, tmp_path):
     settings = {"encoder": encoder, "steps": 2, "device": "cpu", "output": tmp_path / "model.safetensors"}
     assert "Captioned pictures learned from: 3 of 3." in clickchange.train(root.parent, **settings).notes
 
+    with pytest.raises(InputError, match="leave out --quality"):
+        clickchange.train(root, overwrite=True, quality="best", **settings)
     (root / "images" / "train" / "B" / "2.png").unlink()
     with pytest.raises(InputError, match=r"2\.png is missing"):
         clickchange.train(root, overwrite=True, **settings)

@@ -121,5 +121,9 @@ def test_a_feature_without_a_shape_shifts_no_caption(tmp_path, suffix):
 def test_bad_requests_are_refused(result, tmp_path):
     with pytest.raises(InputError, match="--window needs the imagery"):
         clickchange.describe(result, window=64, output=tmp_path / "w.gpkg")
+    with pytest.raises(InputError, match="--mask needs the imagery"):
+        clickchange.describe(result, mask=result, output=tmp_path / "w.gpkg")
+    with pytest.raises(InputError, match="both --before and --after"):
+        clickchange.describe(result, after=tmp_path / "after.tif", output=tmp_path / "w.gpkg")
     with pytest.raises(InputError, match="is an input"):
         clickchange.describe(result, output=result, overwrite=True)
