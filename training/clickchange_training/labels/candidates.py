@@ -8,7 +8,6 @@ from typing import Literal
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import binary_fill_holes
 
 from clickchange_training import shapes
 from clickchange_training.labels.sam import Embedding, Sam
@@ -40,6 +39,13 @@ class Candidate:
 
 def _connected(mask: Mask, points: NDArray[np.float64]) -> Mask:
     return np.logical_or.reduce([shapes.part_at(mask, x, y) for x, y in points])
+
+
+def _filled(mask: Mask) -> Mask:
+    """Without holes. scipy's `binary_fill_holes` gives the same, but is slow on large masks."""
+    framed = np.pad(mask, 1).astype(np.uint8)
+    cv2.floodFill(framed, None, (0, 0), 2)
+    return framed[1:-1, 1:-1] != 2
 
 
 @dataclass(eq=False)
@@ -109,7 +115,7 @@ class Window:
         if not (mask & shadow).any():
             return mask
         rest = cv2.morphologyEx((mask & ~shadow).astype(np.uint8), cv2.MORPH_OPEN, disc) > 0
-        return mask & binary_fill_holes(_connected(rest, points))
+        return mask & _filled(_connected(rest, points))
 
     def _judge(self, mask: Mask, crop: Crop, date: Date, confidence: float) -> Candidate:
         """Weigh a mask. The weights were fitted on clicks in aerial and satellite scenes; see docs/methods.md."""
@@ -118,7 +124,7 @@ class Window:
         ring = (cv2.dilate(pixels, np.ones((9, 9), np.uint8)) > 0) & ~mask & self.patch.valid[crop]
         inside = float(self.response[crop][mask].mean())
         contrast = inside - float(self.response[crop][ring].mean()) if ring.any() else 0.0
-        hull = cv2.convexHull(cv2.findNonZero(pixels))
+        hull = cv2.convexHull(np.concatenate(cv2.findContours(pixels, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]))
         solidity = area / (cv2.contourArea(hull) + cv2.arcLength(hull, True) / 2 + 1)
         cut_off = bool(mask[[0, -1]].any() or mask[:, [0, -1]].any())
         blur = abs(np.log2(np.sqrt(area) / CLEAREST_SIZE))
