@@ -76,4 +76,5 @@ def _stamp(layer: QgsRasterLayer) -> str:
             box = QgsRectangle(left, bottom, left + _SAMPLE_SIDE * across, bottom + _SAMPLE_SIDE * down)
             block = provider.block(1, box, _SAMPLE_SIDE, _SAMPLE_SIDE)  # must outlive its data, which is not a copy
             samples.append(bytes(block.data()))
-    return digest(extent.toString(6), layer.width(), layer.height(), layer.crs().authid(), samples)
+    crs = layer.crs().authid() or layer.crs().toProj()
+    return digest(extent.toString(6), layer.width(), layer.height(), crs, samples)

@@ -44,6 +44,7 @@ class Preview(QObject):
         self._preparation: Preparation | None = None
         self._forget()
         session.closing.connect(self.stop)
+        session.closing.connect(self._leave_pair)
         session.switched.connect(self._watch_pair)
 
     def _forget(self) -> None:
@@ -190,6 +191,11 @@ class Preview(QObject):
             pair.edited.connect(self._edited)
             for layer in (pair.before, pair.after):
                 layer.rendererChanged.connect(self._restyled)
+
+    def _leave_pair(self) -> None:
+        if pair := self._session.pair:
+            for layer in (pair.before, pair.after):
+                layer.rendererChanged.disconnect(self._restyled)
 
     def _restyled(self) -> None:
         """Other bands may be shown now."""

@@ -64,11 +64,15 @@ class Session(QObject):
             return
         self._release()
         self._previous = path = Path(stored)
+        missing = not path.is_file()  # opening the pair makes a new one, often in the same place
         with self.notices.reporting():
             check_pair(*layers)
-            self._open(layers[0], layers[1], None, path)
-            if not path.is_file():
-                self.notices.complain(f"This project's clicks were in {path}, which is missing; put it back to go on.")
+            pair = self._open(layers[0], layers[1], None, path)
+            if missing and not pair.work.has_rows(CLICKS):
+                self.notices.complain(
+                    f"This project's clicks were in {path.parent}, which was missing; close the project and put that "
+                    "folder back, or start afresh."
+                )
 
     def close(self) -> None:
         """Take the work off the map. It stays on disk, and returns when the same images are chosen."""
@@ -78,7 +82,7 @@ class Session(QObject):
 
     def _open(
         self, before: QgsRasterLayer, after: QgsRasterLayer, region: Region | None, remembered: Path | None
-    ) -> None:
+    ) -> Pair:
         self.pair = pair = Pair(before, after, find_work(before, after, remembered), region, self.notices)
         pair.edited.connect(self.changed)
         for layer in (before, after):
@@ -90,6 +94,7 @@ class Session(QObject):
         self.switched.emit()
         if self._previous and self._previous != pair.work.path and self._previous.is_file():
             self._offer_clicks(pair, Work(self._previous))
+        return pair
 
     def _offer_clicks(self, pair: Pair, earlier: Work) -> None:
         if pair.work.has_rows(CLICKS):

@@ -3,9 +3,11 @@
 import shutil
 
 import pytest
+from clickchange_qgis.session.identity import find_work
+from clickchange_qgis.session.styles import CHANGED
 from clickchange_qgis.work.schema import CLICKS
 from osgeo import gdal
-from qgis.core import QgsProject, QgsRasterLayer
+from qgis.core import QgsCoordinateReferenceSystem, QgsMapLayerStyle, QgsProject, QgsRasterLayer, QgsVectorLayer
 
 
 @pytest.fixture
@@ -36,6 +38,56 @@ def test_a_project_brings_back_layers_clicks_and_settings_even_after_moving(clic
     QgsProject.instance().clear()
     clicked.open(moved / "before.tif", moved / "after.tif")
     assert clicked.pair.counts.changed == 2
+
+
+def test_a_project_whose_work_is_gone_says_so(clicked, folder):
+    work = clicked.pair.work.folder
+    save_and_close(folder)
+    shutil.rmtree(work)
+    QgsProject.instance().read(str(folder / "town.qgz"))
+    assert str(work) in clicked.notice
+
+
+def test_a_pasted_style_does_not_make_a_layer_part_of_the_work(clicked, houses, town, folder):
+    theirs = QgsProject.instance().addMapLayer(QgsVectorLayer(shutil.copy(town.clicks, folder), "survey"))
+    style = QgsMapLayerStyle()
+    style.readFromLayer(clicked.pair.layers.layer(CLICKS))
+    style.writeToLayer(theirs)
+    theirs.setReadOnly(False)
+    assert theirs.startEditing() and theirs.deleteFeature(next(theirs.getFeatures()).id())
+    clicked.click(houses[2])
+    assert theirs.isModified()
+    clicked.bench.session.close()
+    assert QgsProject.instance().mapLayersByName("survey")
+
+
+def test_removed_layers_leave_the_map_at_once(clicked, houses):
+    def shows_a_click():
+        picture, centre = clicked.canvas.grab().toImage(), clicked.pixel(houses[0])
+        return CHANGED in {picture.pixelColor(centre.x() + step, centre.y() + 3).name() for step in range(-6, 7)}
+
+    clicked.bench.comparison.set_enabled(False)
+    clicked.wait(lambda: shows_a_click() and not clicked.canvas.isDrawing(), 20)
+    clicked.pair.layers.remove()
+    clicked.wait(lambda: not shows_a_click(), 20)
+
+
+def test_a_filter_on_a_work_layer_returns_with_the_project(clicked, folder):
+    clicked.pair.layers.layer(CLICKS).setSubsetString("fid = 1")
+    save_and_close(folder)
+    QgsProject.instance().read(str(folder / "town.qgz"))
+    assert clicked.pair.layers.layer(CLICKS).featureCount() == 1
+
+
+def test_another_nameless_crs_is_other_imagery(images):
+    works = []
+    for meridian in (15.1, 15.2):
+        crs = QgsCoordinateReferenceSystem(f"PROJ:+proj=tmerc +lon_0={meridian} +datum=WGS84")
+        layers = [QgsRasterLayer(str(image)) for image in images]
+        for layer in layers:
+            layer.setCrs(crs)
+        works.append(find_work(*layers).path)
+    assert works[0] != works[1]
 
 
 def test_an_unsaved_project_loses_no_click(clicked, images):
