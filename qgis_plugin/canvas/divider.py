@@ -8,6 +8,7 @@ from qgis.PyQt.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QP
 from qgis.PyQt.QtWidgets import QLabel, QWidget
 
 _KNOB = 15  # radius
+_KNOB_Y = 60  # clear of the middle, where Review puts the place to look at
 _LABEL_STYLE = "background: rgba(20, 24, 28, 200); color: white; border-radius: 4px; padding: 3px 8px; font-weight: 600"
 
 
@@ -60,7 +61,7 @@ class Divider(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         painter = QPainter(self)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        x, y = self.width() / 2, self.height() / 2
+        x, y = self.width() / 2, _KNOB_Y
         painter.setPen(QPen(QColor("white"), 2))
         painter.drawLine(QPointF(x, 0), QPointF(x, self.height()))
         painter.setPen(QPen(QColor(0, 0, 0, 90), 1))
@@ -77,7 +78,7 @@ class Divider(QWidget):
         x = round(self.share * width)
         self.setGeometry(x - _KNOB, 0, 2 * _KNOB, height)
         line = QRegion(_KNOB - 3, 0, 6, height)
-        self.setMask(line.united(QRegion(0, height // 2 - _KNOB, 2 * _KNOB, 2 * _KNOB)))
+        self.setMask(line.united(QRegion(0, _KNOB_Y - _KNOB, 2 * _KNOB, 2 * _KNOB)))
         before, after = self._labels
         if self.isHidden():
             for label in self._labels:

@@ -31,6 +31,7 @@ from .steps import Steps
 _TITLES = {LEARN: "Finding changes", IMPROVE: "Improving", APPLY: "Applying the model", SUGGEST: "Looking for changes"}
 _STORING = "Storing the result"
 TRACING = "Redrawing the polygons"
+_CLICKS_BEFORE_WARMING = 5
 
 
 class Detection(QObject):
@@ -43,9 +44,10 @@ class Detection(QObject):
         self._activity, self._notices = activity, notices
         self._spare = Worker()
 
-    def warm(self) -> None:
-        """Load the libraries for the next run while the user clicks."""
-        if self._spare.pid is None and not self._activity.busy:
+    def warm(self, pair: Pair) -> None:
+        """Once another run is likely, load its libraries while the user clicks or reviews."""
+        likely = pair.run is not None or pair.counts.changed >= _CLICKS_BEFORE_WARMING
+        if likely and self._spare.pid is None and not self._activity.busy:
             self._spare.warm()
 
     def stop(self) -> None:
@@ -55,10 +57,10 @@ class Detection(QObject):
         """LEARN starts afresh, IMPROVE continues from the last model, and APPLY takes the saved one that was chosen."""
         if kind != APPLY and not pair.counts.teaches:
             raise InputError("There is nothing to learn from yet; click a few things that changed.")
-        pair.choose(threshold=None)  # a threshold suits only the model that it was chosen for
         choices, work, folder, notes = pair.choices, pair.work, new_folder(pair), []
         model, probability = folder / "model.safetensors", folder / "probability.tif"
-        params = _outputs(pair, folder) | {"probability": probability}
+        # A threshold suits only the model that it was chosen for.
+        params = _outputs(pair, folder) | {"probability": probability, "threshold": None}
         chores = [Chore(partial(write_clicks, work, folder)), Chore(partial(write_area, work, folder, area))]
         if kind == IMPROVE and pair.run and pair.run.quality != choices.quality:
             kind, notes = LEARN, [f"The last model was of quality {pair.run.quality}, so this one was learned afresh."]
@@ -143,6 +145,7 @@ class Detection(QObject):
         def shown(_: dict[str, Any]) -> None:
             pair.unlock()
             if not retraced:
+                pair.choose(threshold=None)
                 self.detected.emit()
             self.redrawn.emit()
 

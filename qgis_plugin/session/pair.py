@@ -17,7 +17,7 @@ from ..work.geometry import AreaMeter
 from ..work.geopackage import Table
 from ..work.history import Cancelled, Edit, History
 from ..work.results import take_hand_edits
-from ..work.schema import CHANGES, TABLES
+from ..work.schema import CHANGES
 from ..work.store import Work, read_facts
 from .choices import Choices, Run
 from .identity import shared_ground
@@ -153,8 +153,9 @@ class Pair(QObject):
         def ended() -> None:
             self.unlock()
             self._notices.clear()
+            latest = (*self.history.done[-1:], *self.history.undone[-1:])  # a cancel may have come too late
             with self._notices.reporting():
-                self.refresh(TABLES)
+                self.refresh(table for edit in latest for table in edit.tables)
 
         with self._notices.reporting():
             self.prepare_to_write()

@@ -37,7 +37,8 @@ def start_report(pair: Pair, path: Path, replace: bool, activity: Activity, noti
 
     def done(summary: dict[str, Any]) -> None:
         remove_folder(folder)
-        notices.say(" ".join([f"Wrote {path.name}, with its tables beside it as CSV.", *summary["notes"]]))
+        news = [note for note in summary["notes"] if not (pair.run and note in pair.run.notes)]
+        notices.say("\n".join([f"Wrote {path.name}, with its tables beside it as CSV.", *news]))
         QDesktopServices.openUrl(QUrl.fromLocalFile(str(path)))
 
     chores = [

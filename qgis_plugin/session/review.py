@@ -23,12 +23,17 @@ class Review(QObject):
         self._session = session
         self.selection = Selection()
         self.queue: Queue | None = None
+        self._place: Row | None = None  # as last read, until the work changes
+        session.changed.connect(self._forget_place)
         session.switched.connect(self.restart)
 
     def current(self) -> Row | None:
-        with self._session.notices.reporting():
-            return self.queue.current() if self.queue else None
-        return None
+        queue, place = self.queue, self._place
+        if queue and not (place and queue.fids[queue.position : queue.position + 1] == [place.fid]):
+            self._place = None
+            with self._session.notices.reporting():
+                self._place = queue.current()
+        return self._place
 
     def select(self, selection: Selection) -> None:
         self.selection = selection
@@ -36,7 +41,7 @@ class Review(QObject):
 
     def restart(self) -> None:
         pair = self._session.pair
-        self.queue = None
+        self.queue = self._place = None
         with self._session.notices.reporting():
             self.queue = Queue(pair.work, self.selection) if pair else None
         self.moved.emit()
@@ -115,6 +120,9 @@ class Review(QObject):
     def redo(self) -> None:
         if self._session.pair:
             self._session.pair.travel(False, self._follow)
+
+    def _forget_place(self) -> None:
+        self._place = None
 
     def _follow(self, edit: Edit) -> None:
         """Return to the one place whose answer was taken back."""

@@ -27,7 +27,7 @@ from ..work.classes import Transition
 from ..work.schema import ACCEPTED, EDITED, REJECTED, UNREVIEWED
 from .wording import transition_in_words
 
-CHANGED, UNCHANGED, COMPLETE, RUN_AREA = "#f0329b", "#1f8fff", "#ffffff", "#b388ff"
+CHANGED, UNCHANGED, COMPLETE, RUN_AREA, SUGGESTED = "#f0329b", "#1f8fff", "#ffffff", "#b388ff", "#7a4dff"
 STATUS_COLOURS = {UNREVIEWED: "#ffc21a", ACCEPTED: "#22e584", EDITED: "#27e0f0", REJECTED: "#ff4b3e"}
 _TRANSITION_COLOURS = (
     *("#e6194b", "#4363d8", "#f58231", "#911eb4", "#42d4f4", "#bfef45"),
@@ -111,7 +111,7 @@ def label_transitions(layer: QgsVectorLayer) -> None:
 
 
 def candidates() -> QgsFeatureRenderer:
-    return _dashed("#7a4dff", 35)
+    return _dashed(SUGGESTED, 35)
 
 
 def complete_areas() -> QgsFeatureRenderer:
@@ -123,7 +123,7 @@ def not_observed() -> QgsFeatureRenderer:
 
 
 def suggestions() -> QgsFeatureRenderer:
-    diamond = {"name": "diamond", "size": "3", "color": "white", "outline_color": "#7a4dff", "outline_width": "0.5"}
+    diamond = {"name": "diamond", "size": "3", "color": "white", "outline_color": SUGGESTED, "outline_width": "0.5"}
     return QgsSingleSymbolRenderer(QgsMarkerSymbol.createSimple(diamond))
 
 

@@ -109,8 +109,7 @@ class ProgressBar(QWidget):
             self._tick()
 
     def _advance(self, stage: str, fraction: float, message: str) -> None:
-        words = message or stage
-        self.stage.setText(f"{words[:1].upper()}{words[1:]}…")
+        self.stage.setText(f"{stage}: {message}…" if message else f"{stage}…")
         self.bar.setRange(0, 1000)
         self.bar.setValue(round(1000 * fraction))
 

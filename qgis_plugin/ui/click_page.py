@@ -23,7 +23,6 @@ from .page import Page, Shortcuts
 from .run_panel import RunPanel
 from .widgets import button, key_table, label, menu_text, menu_under, row, rule, toggle
 
-_CLICKS_BEFORE_WARMING = 5  # by then a run is likely enough to load its libraries ahead
 _KEYS = (
     ("F", "Flicker between the dates"),
     ("C", "Next outline"),
@@ -99,8 +98,7 @@ class ClickPage(Page):
             self.complete.setText(f"Complete area  {counts.complete_areas or ''}".strip())
             self.suggest.setEnabled(not self.bench.activity.busy)
             self.classes.present(pair.classes, pair.transition)
-            if counts.changed >= _CLICKS_BEFORE_WARMING:
-                self.bench.detection.warm()
+            self.bench.detection.warm(pair)
         self.run.refresh()
         self._show_tool()
 
@@ -136,7 +134,7 @@ class ClickPage(Page):
             return "Click what looks different but is not a change you want: shadows, cars, crops."
         if pair.classes or self.naming.isChecked():
             return "Choose a from and a to, then click changes of that kind: a few of each."
-        return "Click things that changed. About 20 varied examples are enough."
+        return "Zoom in and click things that changed. About 20 varied examples are enough."
 
     def _outline_status(self) -> str:
         tool = self._tool

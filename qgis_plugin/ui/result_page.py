@@ -34,7 +34,7 @@ class ResultPage(Page):
         self.min_area = QgsDoubleSpinBox()
         self.min_area.setRange(0, 1e9)
         self.min_area.setDecimals(1)
-        self.min_area.setSingleStep(10)
+        self.min_area.setStepType(QgsDoubleSpinBox.StepType.AdaptiveDecimalStepType)  # for houses and for floods
         self.min_area.setShowClearButton(False)
         self.min_area.setKeyboardTracking(False)
         self.min_area.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)

@@ -9,7 +9,7 @@ from qgis.PyQt.QtGui import QHideEvent, QShowEvent
 
 from ..session.estimate import IMPROVE, LEARN
 from ..session.pair import Pair
-from ..session.styles import STATUS_COLOURS
+from ..session.styles import STATUS_COLOURS, SUGGESTED
 from ..session.wording import counted
 from ..work.classes import Transition
 from ..work.geopackage import Row
@@ -37,6 +37,7 @@ class ReviewPage(Page):
             widget.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.ending.setMinimumHeight(self.pictures.minimumHeight())
         self.sentence.setMinimumWidth(1)
+        self.advice = label(role="aside")
         self.back = icon_button("/mActionArrowLeft.svg", review.back, "Previous (Left)")
         self.forward = icon_button("/mActionArrowRight.svg", review.forward, "Skip (Right)")
         self.accept = button("", partial(review.answer, True), role="large")
@@ -51,7 +52,7 @@ class ReviewPage(Page):
         stepper.setStretch(1, 1)
         self.arrange(
             *(self.filter, self.pictures, self.ending, stepper, row(self.accept, self.reject)),
-            *(self.classes, self.sentence, None, rule(), self.tally),
+            *(self.classes, self.sentence, None, self.advice, rule(), self.tally),
             row(self.bulk, self.find, self.improve, self.report),
         )
         self.layout().setStretchFactor(self.pictures, 1)
@@ -99,10 +100,14 @@ class ReviewPage(Page):
         for widget in (self.find, self.improve, self.report):
             widget.setVisible(widget is next_step)
         next_step.setEnabled(idle and (pair.counts.checks > 0 if table is CHECKS else pair.counts.teaches))
+        if self.isVisible() and table is not CHECKS:
+            self.bench.detection.warm(pair)
         self.tally.setText(tally(table, pair.counts))
         self.ending.setText(words.ending if queue.fids else words.empty)
         self.ending.setVisible(place is None)
-        self.pictures.setVisible(place is not None)
+        self.advice.setText(words.advice)
+        for widget in (self.pictures, self.advice):
+            widget.setVisible(place is not None)
         self.classes.setVisible(place is not None and bool(pair.classes) and table is not CHECKS)
         if place is None:
             self.position.clear()
@@ -117,11 +122,10 @@ class ReviewPage(Page):
             " · ".join([f"{queue.position + 1:,} of {len(queue.fids):,}", *particulars(table, place)])
         )
         self.classes.present(pair.classes, Transition.of(place) if table is CHANGES else pair.transition)
-        self.pictures.show_place(pair, place.geometry, STATUS_COLOURS.get(place.values.get("status", ""), "white"))
+        self.pictures.show_place(pair, place.geometry, STATUS_COLOURS.get(place.values.get("status", ""), SUGGESTED))
         if self.isVisible():
             self.bench.spotlight.show(place.geometry)
-            caption = self.bench.captions.of(pair, place, queue) if table is CHANGES else ""
-            self.sentence.setText(caption or WORDS[table.name].advice)
+            self.sentence.setText(self.bench.captions.of(pair, place, queue) if table is CHANGES else "")
 
     def _show_again(self) -> None:
         if self.isVisible():

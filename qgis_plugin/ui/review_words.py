@@ -13,7 +13,7 @@ from ..work.store import Counts
 @dataclass(frozen=True)
 class Words:
     ending: str
-    advice: str = ""
+    advice: str
     empty: str = "This list is empty."
     yes: str = "Changed"
     no: str = "Not changed"
@@ -21,8 +21,13 @@ class Words:
 
 _IMPROVE = "That was the last one.\nImprove learns from your answers."
 WORDS = {
-    CHANGES.name: Words(_IMPROVE, yes="Accept", no="Reject"),
-    SUGGESTIONS.name: Words(_IMPROVE, "Did the ground under the cross change?"),
+    CHANGES.name: Words(
+        _IMPROVE,
+        "Accept keeps this very shape. Skip a scrap of a real change, and click that change instead.",
+        yes="Accept",
+        no="Reject",
+    ),
+    SUGGESTIONS.name: Words(_IMPROVE, "Did the spot under the cross change, in the way that you map?"),
     CANDIDATES.name: Words(
         "That was the last one.\nYour answers are now clicks.",
         "A guess from how the images differ, not a result. Your answer becomes a click. Skip a wrong outline.",
@@ -49,6 +54,8 @@ def particulars(table: Table, place: Row) -> list[str]:
 def tally(table: Table, counts: Counts) -> str:
     if table is CHECKS:
         return f"{counts.answered_checks:,} of {counts.checks:,} answered"
+    if table is SUGGESTIONS:
+        return f"{counted(counts.suggestions, 'question')} to go"
     if table is CANDIDATES:
         return f"{counted(counts.changed, 'change')} clicked; about 20 are enough"
     return f"{counts.accepted:,} accepted · {counts.rejected:,} rejected · {counts.unreviewed:,} to go"

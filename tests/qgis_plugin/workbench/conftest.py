@@ -1,6 +1,8 @@
 """A small QGIS window with the plugin in it, and an analyst who works it with mouse and keyboard events."""
 
 import shutil
+import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -10,7 +12,7 @@ from clickchange_qgis.work.geometry import reproject
 from qgis.core import QgsCoordinateReferenceSystem, QgsProject, QgsSettings, QgsVectorLayer
 from qgis.gui import QgsLayerTreeMapCanvasBridge, QgsMapCanvas
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QEvent, QPoint, QPointF, Qt
+from qgis.PyQt.QtCore import QEvent, QPoint, QPointF, Qt, QTimer
 from qgis.PyQt.QtGui import QMouseEvent
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QAction, QApplication, QFileDialog, QInputDialog, QMainWindow
@@ -49,6 +51,36 @@ class Window(QMainWindow):
 
     def activeLayer(self):
         return self.active
+
+
+class StallMeter:
+    """The longest gap between the ticks of a timer, less the time for which the machine kept this process waiting.
+
+    Computing and blocking on the main thread both count; other programs' load does not.
+    """
+
+    def __init__(self):
+        self.worst = 0.0
+        self._last = time.monotonic(), self._waits()
+        self.timer = QTimer()
+        self.timer.timeout.connect(self.tick)
+        self.timer.start(5)
+
+    def _waits(self):
+        """Seconds spent waiting for a core, by Python thread: the main one waits for the others through the GIL."""
+        waits = {}
+        for thread in threading.enumerate():
+            try:
+                text = Path(f"/proc/self/task/{thread.native_id}/schedstat").read_text()
+                waits[thread.native_id] = int(text.split()[1]) / 1e9
+            except OSError:  # the thread has just ended
+                continue
+        return waits
+
+    def tick(self):
+        (then, before), self._last = self._last, (time.monotonic(), self._waits())
+        now, after = self._last
+        self.worst = max(self.worst, now - then - sum(wait - before.get(key, 0) for key, wait in after.items()))
 
 
 class Analyst:
@@ -121,6 +153,15 @@ class Analyst:
     def wait_idle(self):
         self.wait(lambda: not (self.bench.activity.busy or (self.pair and self.pair.locked)), 900)
         assert not (self.dock.notice.notice and self.dock.notice.notice.problem), self.notice
+
+    def longest_stall(self, action, *arguments):
+        """In seconds, from the action until all that it started is done."""
+        meter = StallMeter()
+        action(*arguments)
+        self.wait_idle()
+        meter.tick()
+        meter.timer.stop()
+        return meter.worst
 
 
 @pytest.fixture

@@ -2,59 +2,15 @@
 
 import os
 import signal
-import threading
 import time
-from pathlib import Path
 
 from clickchange_qgis.work.schema import CHANGES, OUTLINES
 from qgis.core import QgsGeometry, QgsProject, QgsVectorLayer
-from qgis.PyQt.QtCore import Qt, QTimer
+from qgis.PyQt.QtCore import Qt
 
 
-class StallMeter:
-    """The longest gap between the ticks of a timer, less the time for which the machine kept this process waiting.
-
-    Computing and blocking on the main thread both count; other programs' load does not.
-    """
-
-    def __init__(self):
-        self.worst = 0.0
-        self._last = time.monotonic(), self._waits()
-        self.timer = QTimer()
-        self.timer.timeout.connect(self.tick)
-        self.timer.start(5)
-
-    def _waits(self):
-        """Seconds spent waiting for a core, by Python thread: the main one waits for the others through the GIL."""
-        waits = {}
-        for thread in threading.enumerate():
-            try:
-                text = Path(f"/proc/self/task/{thread.native_id}/schedstat").read_text()
-                waits[thread.native_id] = int(text.split()[1]) / 1e9
-            except OSError:  # the thread has just ended
-                continue
-        return waits
-
-    def tick(self):
-        (then, before), self._last = self._last, (time.monotonic(), self._waits())
-        now, after = self._last
-        self.worst = max(self.worst, now - then - sum(wait - before.get(key, 0) for key, wait in after.items()))
-
-
-def test_the_stall_meter_sees_a_blocked_main_thread(wait_until):
-    meter = StallMeter()
-    QTimer.singleShot(0, lambda: time.sleep(0.3))
-    assert wait_until(lambda: meter.worst > 0.2, 10)
-
-
-def run_job(analyst, button):
-    """The longest stall from pressing the button until the result is on the map."""
-    meter = StallMeter()
-    analyst.press(button)
-    analyst.wait_idle()
-    meter.tick()
-    meter.timer.stop()
-    return meter.worst
+def test_the_stall_meter_sees_a_blocked_main_thread(analyst):
+    assert analyst.longest_stall(time.sleep, 0.3) > 0.2
 
 
 def test_from_an_empty_project_to_an_exported_file(analyst, images, houses, folder, reply):
@@ -65,7 +21,7 @@ def test_from_an_empty_project_to_an_exported_file(analyst, images, houses, fold
         analyst.click(house)
     assert dock.clicks.modes["changed"].text().endswith(f" {len(houses)}")
 
-    stalls = [run_job(analyst, dock.clicks.run.find)]
+    stalls = [analyst.longest_stall(analyst.press, dock.clicks.run.find)]
     assert dock.page is dock.result
     assert all(pair.work.rows(CHANGES, touching=house) for house in houses)
 
@@ -90,8 +46,9 @@ def test_from_an_empty_project_to_an_exported_file(analyst, images, houses, fold
     analyst.key(Qt.Key.Key_R)
     assert (pair.counts.suggestions, pair.counts.unchanged) == (asked - 1, 1)
 
+    assert bench.detection._spare.pid, "the next run's libraries load during the review"
     first_model = pair.work.folder / pair.run.model
-    stalls.append(run_job(analyst, dock.review.improve))
+    stalls.append(analyst.longest_stall(analyst.press, dock.review.improve))
     assert not first_model.exists()
     assert [row.values["status"] for row in pair.work.rows(CHANGES, touching=rejected.pointOnSurface())] == ["rejected"]
     assert pair.work.rows(CHANGES, "status = 'accepted'")[0].geometry.equals(accepted)
@@ -117,7 +74,7 @@ def test_from_an_empty_project_to_an_exported_file(analyst, images, houses, fold
         analyst.select(box, text)
     analyst.canvas.zoomByFactor(0.8)
     view = bench.pick_tool.view().buffer(1, 2)
-    stalls.append(run_job(analyst, dock.clicks.run.find))
+    stalls.append(analyst.longest_stall(analyst.press, dock.clicks.run.find))
     found = analyst.pair.work.rows(CHANGES)
     assert found and all(view.contains(row.geometry) for row in found)
     assert max(stalls) < 0.1, stalls

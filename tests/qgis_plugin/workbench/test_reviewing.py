@@ -127,3 +127,15 @@ def test_a_verdict_on_thousands_is_written_in_the_background_and_can_be_cancelle
         assert pair.locked
         reviewing.wait_idle()
         assert pair.counts.accepted == accepted
+
+
+def test_replacing_a_thousand_polygons_under_review_does_not_freeze_the_page(reviewing, houses):
+    pair = reviewing.pair
+    with pair.work.writing() as database:
+        for _ in range(996):
+            database.put(CHANGES, Row(houses[0].buffer(1, 1), {"status": "unreviewed"}))
+    reviewing.bench.review.restart()
+    with pair.work.writing() as database:
+        database.query("DELETE FROM changes")
+    assert reviewing.longest_stall(pair.refresh, []) < 0.1
+    assert reviewing.bench.review.current() is None

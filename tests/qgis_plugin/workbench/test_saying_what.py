@@ -53,6 +53,7 @@ def test_clicks_get_the_chosen_classes_and_can_be_relabelled(analyst, images, ho
 def test_from_classes_to_a_report(analyst, images, houses, town, folder, reply, monkeypatch):
     dock, review = analyst.dock, analyst.dock.review
     QgsSettings().setValue("clickchange/steps", 6)
+    monkeypatch.setattr(analyst.bench.detection, "warm", lambda pair: None)  # no second run follows
     analyst.open(*images)
     name_classes(analyst, reply, "grass", "<b>house", "Dwelling")
     for house in houses[:3]:

@@ -5,6 +5,8 @@ from dataclasses import asdict
 import pytest
 from clickchange_qgis.backend.channel import Channel
 from clickchange_qgis.session.choices import Run
+from clickchange_qgis.session.estimate import LEARN, Estimate
+from clickchange_qgis.session.wording import time_in_words
 from clickchange_qgis.work.schema import CANDIDATES, CHANGES, OUTLINES
 from qgis.PyQt.QtCore import Qt
 
@@ -28,7 +30,7 @@ def test_suggestions_become_clicks_and_never_a_result(analyst, images):
     analyst.press(dock.clicks.suggest)
     analyst.wait_idle()
     pair, best = analyst.pair, analyst.bench.review.current()
-    assert dock.page is dock.review and "not a result" in dock.review.sentence.text()
+    assert dock.page is dock.review and "not a result" in dock.review.advice.text()
     assert best.values["confidence"] == max(row.values["confidence"] for row in pair.work.rows(CANDIDATES))
     assert not dock.review.find.isEnabled()
     for key in (Qt.Key.Key_A, Qt.Key.Key_R, Qt.Key.Key_A):
@@ -50,17 +52,31 @@ def test_improve_continues_only_from_a_model_of_the_chosen_quality(analyst, imag
     analyst.press(panel.more)
     for name, widget in panel.options.files.items():
         widget.setFilePath(name)
-    for quality, estimate, expected in (
-        ("Best", " 4 min", ["best", pair.work.folder / "model", "encoder", "surface"]),
-        ("Fast", " 1 min", ["fast", "starting_model", "encoder", None]),
+    for quality, expected in (
+        ("Best", ["best", pair.work.folder / "model", "encoder", "surface"]),
+        ("Fast", ["fast", "starting_model", "encoder", None]),
     ):
         analyst.select(panel.quality, quality)
-        assert panel.quality.currentText().endswith(estimate)
+        seconds = Estimate(LEARN, quality.lower(), pair.megapixels(None)).seconds
+        assert panel.quality.currentText() == f"{quality}, {time_in_words(seconds)}"
         requests.clear()
         analyst.press(panel.improve)
         (asked,) = analyst.wait(lambda: requests)
         analyst.press(analyst.dock.progress.cancel)
         assert [asked.get(name) for name in ("quality", "from_model", "encoder", "surface")] == expected
+
+
+def test_an_estimate_adapts_to_a_whole_job_but_not_to_a_resumed_one():
+    small, large = Estimate(LEARN, "fast", 1), Estimate(LEARN, "fast", 1000)
+    at_first = large.seconds
+    assert small.seconds < at_first < Estimate(LEARN, "best", 1000).seconds
+    small.begin()
+    small.record(3 * small.seconds)
+    assert large.seconds == pytest.approx(3 * at_first)
+    small.begin()
+    small.begin()
+    small.record(1)
+    assert large.seconds == pytest.approx(3 * at_first)
 
 
 def test_a_saved_model_sets_the_quality(analyst, images, folder, reply, in_backend):
