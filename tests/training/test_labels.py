@@ -4,7 +4,7 @@ from training.drawn import Pair, drawn_click, f1, ground, mask_of
 
 from clickchange_training import shapes
 from clickchange_training.labels import prompting
-from clickchange_training.labels.candidates import Candidate
+from clickchange_training.labels.candidates import Candidate, Window
 from clickchange_training.labels.objects import find_objects
 from clickchange_training.labels.outlining import outline_clicks
 from clickchange_training.labels.preview import View
@@ -52,6 +52,28 @@ def test_the_preview_offers_the_object_first():
     view = View(two_houses(), WHOLE, "cpu")
     assert fits(view.candidates([(*DEMOLISHED, True)])[0].shape, DEMOLISHED)
     assert view.candidates([(*DEMOLISHED, False)]) == []
+
+
+class Everything:
+    """A SAM2 whose one answer is the middle 120 px of its window."""
+
+    def encode(self, picture):
+        return None
+
+    def decode(self, embedding, points, include):
+        return np.where(mask_of(200, [(100, 100)], 120), 1, -1).astype("float32")[None], np.ones(1)
+
+
+def test_a_block_of_houses_is_a_poorer_outline_than_a_warehouse_of_its_size():
+    def evidence(centres, size, metres):
+        before, after = ground(200, 0)
+        after[mask_of(200, centres, size)] = 0.9
+        window = Window(Pair(before, after, metres), Everything(), WHOLE, 1.0)
+        return window.candidates([(100, 100, True)], "after")[0].evidence
+
+    houses = [(x, y) for x in range(48, 160, 13) for y in range(48, 160, 13)]
+    assert evidence(houses, 8, 1) < evidence(houses, 8, 10) - 1.5  # at 10 m, it is a town that grew
+    assert evidence([(100, 100)], 120, 1) == evidence([(100, 100)], 120, 10)
 
 
 def candidate(click, size, evidence):

@@ -20,6 +20,7 @@ Crop = tuple[slice, slice]
 Date = Literal["before", "after"]
 DATES: tuple[Date, ...] = ("before", "after")
 CLEAREST_SIZE = 30  # SAM2's outlines are best on objects about this many of its pixels across
+RESOLVING = 3  # metres: coarser pixels don't show single buildings
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,8 +131,24 @@ class Window:
         blur = abs(np.log2(np.sqrt(area) / CLEAREST_SIZE))
         evidence = 0.9 * confidence + 0.6 * inside + 2 * contrast + 1.8 * solidity
         evidence -= 0.8 * cut_off + 0.2 * blur + 2 * area / max(int(np.count_nonzero(self.patch.valid)), area)
+        size = float(np.sqrt(area) * self.scale)
+        evidence -= 2 * self._crowding(pixels, crop, date, size)
         shape = shapes.trace(
             mask, Box(self.box.x + crop[1].start, self.box.y + crop[0].start, *mask.shape[::-1]), self.scale
         )
-        size = float(np.sqrt(area) * self.scale)
         return Candidate(shape, date, self.scale, size, cut_off, confidence, float(evidence))
+
+    def _crowding(self, pixels: NDArray[np.uint8], crop: Crop, date: Date, size: float) -> float:
+        """From 0 to 1, how far a mask holds many things. A block of houses is full of detail; a warehouse is not."""
+        metres = self.source.pixel_size or 0.5
+        large = np.interp(size * metres, (30, 42), (0, 1))
+        if metres > RESOLVING or not large:
+            return 0.0
+        zoom = min(64 / max(cv2.boundingRect(pixels)[2:]), 1)
+        grey, share = (
+            cv2.resize(plane, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+            for plane in (getattr(self.patch, date)[list(self.source.rgb), *crop].mean(0), pixels.astype(np.float32))
+        )
+        inner = cv2.erode(share, np.ones((5, 5), np.uint8)) > 0.5
+        detail = np.abs(grey - cv2.GaussianBlur(grey, (0, 0), 2))[inner].sum() / (inner.sum() + 1)
+        return float(large * np.interp(detail, (0.05, 0.08), (0, 1)))

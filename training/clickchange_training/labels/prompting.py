@@ -15,7 +15,7 @@ from clickchange_training.weights import SAM2
 
 SIDE = 224
 CELL = 96  # the clicks in one cell of this grid share the window around the cell
-FORMAT = 1  # raise it when candidates are made or judged differently
+FORMAT = 2  # raise it when candidates are made or judged differently
 
 
 class Question(NamedTuple):
