@@ -8,6 +8,7 @@ from clickchange_training.guide import CONDENSED
 
 CONTEXT = 24
 EXPANSION = 2
+DROPOUT = 0.15
 
 
 class Context(nn.Module):
@@ -15,7 +16,8 @@ class Context(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.project = nn.Sequential(nn.Dropout2d(0.15), nn.Conv2d(CONDENSED, CONTEXT, 1))
+        self.project = nn.Conv2d(CONDENSED, CONTEXT, 1)
+        self._random = torch.Generator().manual_seed(torch.initial_seed())  # the batches take the shared one
         self.fuse = nn.Sequential(
             nn.Conv2d(3 * CONTEXT + 1, CONTEXT, 1, bias=False), nn.BatchNorm2d(CONTEXT), nn.ReLU(inplace=True)
         )
@@ -23,6 +25,9 @@ class Context(nn.Module):
     def forward(self, meanings: Tensor) -> Tensor:
         earlier, later = meanings.chunk(2)
         likeness = functional.cosine_similarity(earlier, later)[:, None]
+        if self.training:
+            kept = torch.rand(*meanings.shape[:2], 1, 1, generator=self._random) > DROPOUT
+            meanings = meanings * (kept / (1 - DROPOUT)).to(meanings.device)
         before, after = self.project(meanings).chunk(2)
         return self.fuse(torch.cat([before, after, (after - before).abs(), 4 * likeness], 1))
 

@@ -1,7 +1,8 @@
 """Where the networks run, and in which precision."""
 
 import os
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 
 import torch
@@ -32,3 +33,14 @@ def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
     else:
         native = torch.cpu._is_avx512_bf16_supported()
     return torch.autocast(device.type, torch.bfloat16) if native else nullcontext()
+
+
+@contextmanager
+def half_the_cores() -> Iterator[None]:
+    """For two threads that compute at once. Small operations share cores badly, so that is faster than one on all."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(max(threads // 2, 1))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

@@ -2,9 +2,8 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from typing import TypeVar
 
 import torch
@@ -12,7 +11,7 @@ from torch import Tensor, distributed, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from clickchange_training.checkpoints import Checkpoint
-from clickchange_training.devices import mixed_precision
+from clickchange_training.devices import half_the_cores, mixed_precision
 
 Batch = TypeVar("Batch")
 CHECKPOINT_SECONDS = 30.0
@@ -75,6 +74,7 @@ class Loop:
         """Train up to step `until`, or to the end.
 
         `prepare(batch_size)` runs in a thread of its own and without gradients; the size is halved if memory runs out.
+        Only one of the two may use torch's shared generator, or the seed would not settle the result.
         `loss(network, batch)` calls the network once, in mixed precision. `stepped` gets the share of the steps done.
         """
         until = self.steps if until is None else until
@@ -100,8 +100,8 @@ class Loop:
         stepped: Callable[[float], None],
         until: int,
     ) -> None:
-        # The next batch is prepared while this one is learned: such small operations share cores badly.
-        with _half_the_cores(), ThreadPoolExecutor(1) as pool:
+        # The next batch is prepared while this one is learned.
+        with half_the_cores(), ThreadPoolExecutor(1) as pool:
             coming = pool.submit(torch.no_grad()(prepare), self.batch_size)
             while self.step < until:
                 batch = coming.result()
@@ -124,13 +124,3 @@ class Loop:
         if self._checkpoint and time.monotonic() - self._saved >= CHECKPOINT_SECONDS:
             self._checkpoint.save(self.step, self.kept)
             self._saved = time.monotonic()
-
-
-@contextmanager
-def _half_the_cores() -> Iterator[None]:
-    threads = torch.get_num_threads()
-    torch.set_num_threads(max(threads // 2, 1))
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)

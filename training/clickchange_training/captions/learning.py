@@ -110,7 +110,7 @@ def fit(
     steps = steps or int(np.clip(EPOCHS * len(lessons) / BATCH_SIZE, FEWEST_STEPS, MOST_STEPS))
 
     def prepare(size: int) -> Batch:
-        pictures, sentences = zip(*(lessons[each] for each in torch.randint(len(lessons), (size,))), strict=True)
+        pictures, sentences = zip(*(lessons[each] for each in draws.integers(len(lessons), size=size)), strict=True)
         padded = pad_sequence(list(sentences), batch_first=True, padding_value=PADDING)
         return torch.stack(pictures).to(device), padded.to(device)
 
@@ -123,6 +123,7 @@ def fit(
     key = ("captioner", digest, torch.initial_seed(), device.type)
     network = captioner.network.to(device)
     loop = Loop(network, device, steps=steps, learning_rate=LEARNING_RATE, batch_size=BATCH_SIZE, decay=DECAY, key=key)
+    draws = np.random.default_rng(torch.initial_seed())  # this rank's; the network's dropout takes torch's generator
     loop.train(prepare, loss, lambda done: report(Progress("Training", done)))
     network.load_state_dict(loop.teacher.state_dict())
     loop.finish()
