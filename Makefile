@@ -20,7 +20,7 @@ lint: .venv/installed plugin
 	$(BIN)/python scripts/check_plugin.py
 
 test-backend: .venv/installed
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 test-plugin: setup
 	$(IN_QGIS) python -m pytest tests/qgis_plugin

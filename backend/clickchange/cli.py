@@ -1,6 +1,7 @@
 """The command line. A verb's arguments and options are generated from `Settings`; nothing heavy is imported here."""
 
 import json
+import gc
 import signal
 import sys
 from collections.abc import Callable
@@ -110,6 +111,7 @@ def _program(
 def main() -> None:
     """Exit with 0 on success, 2 for bad input and 130 when interrupted."""
     cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")  # a pipe's code page may lack a letter
+    gc.set_threshold(50_000)  # at Python's own, collections add over a second to the import of torch
     try:
         app(prog_name="clickchange")
     except InputError as error:

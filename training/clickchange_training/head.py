@@ -1,5 +1,7 @@
 """The part of a detector that learns: a decoder of both dates' features, and the named heads on it."""
 
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -17,6 +19,10 @@ Logits = dict[str, Tensor]
 def _block(inputs: int, outputs: int, kernel: int = 1) -> nn.Sequential:
     convolution = nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+def _pointwise(inputs: int, outputs: int) -> nn.Conv2d:
+    return nn.Conv2d(inputs, outputs, 1, bias=False)
 
 
 def _doubled(x: Tensor) -> Tensor:
@@ -55,11 +61,13 @@ class Head(nn.Module):
 
     def __init__(self, bands: int, classes: int, gated: bool) -> None:
         super().__init__()
-        beside = (WIDTHS[1] + WIDTHS[0], WIDTHS[2] + 1 + gated * WIDTHS[1], 1 + gated * (WIDTHS[2] + CONTEXT))
+        beside = (WIDTHS[0], 1 + gated * WIDTHS[1], 1 + gated * (WIDTHS[2] + CONTEXT))
         self.spectrum = _block(3 * bands, WIDTHS[0])
-        self.standardise = nn.ModuleList(nn.BatchNorm2d(channels, eps=0.05, affine=False) for channels in CHANNELS)
-        self.project = nn.ModuleList(nn.Conv2d(c, w, 1, bias=False) for c, w in zip(CHANNELS, WIDTHS, strict=True))
-        self.fuse = nn.ModuleList(_block(3 * width + more, width) for width, more in zip(WIDTHS, beside, strict=True))
+        self.standardise = nn.ModuleList(nn.BatchNorm2d(c, eps=0.05, affine=False) for c in CHANNELS[1:])
+        self.project = nn.ModuleList(_pointwise(c, w) for c, w in zip(CHANNELS, WIDTHS, strict=True))
+        self.fuse = nn.ModuleList(_pointwise(3 * w + more, w) for w, more in zip(WIDTHS, beside, strict=True))
+        self.descend = nn.ModuleList(_pointwise(coarse, fine) for fine, coarse in pairwise(WIDTHS))
+        self.settle = nn.ModuleList(nn.BatchNorm2d(width) for width in WIDTHS)
         self.mix = nn.ModuleList(_block(width, width, 3) for width in WIDTHS)
         self.change = nn.Conv2d(WIDTHS[0], 1, 3, padding=1)
         self.classes = Classes(bands, classes) if classes else None
@@ -74,23 +82,23 @@ class Head(nn.Module):
 
     def forward(self, dates: Tensor, features: list[Tensor], meanings: Tensor | None = None) -> Logits:
         context = self.context(meanings) if self.context else None
-        coarser = [] if context is None else [context]
         logits: Logits = {}
+        coarser = None
         for level in reversed(range(len(WIDTHS))):
-            standard = self.standardise[level](features[level])
+            standard = self.standardise[level - 1](features[level]) if level else features[level]
             projected = self.project[level](standard)
-            inputs = [*_compared(projected), *coarser]
+            inputs = _compared(projected)
             if level:
                 inputs.append(_likeness(standard))
             else:
                 inputs.append(self.spectrum(torch.cat(_compared(functional.avg_pool2d(dates, 2)), 1)))
             if level and self.clips:
                 frames = self.clips[level - 1](projected, context)
-                inputs.append(frames[len(frames) // 2])
+                inputs += [frames[len(frames) // 2], *([context] if coarser is None else [])]
                 projected = projected + torch.cat([frames[0], frames[-1]])
             if level == 1 and self.classes:
                 logits["classes"] = self.classes(dates, projected)
             x = self.fuse[level](torch.cat(inputs, 1))
-            x = x + self.mix[level](x)
-            coarser = [_doubled(x)] if level else []
-        return logits | {"change": _doubled(self.change(x))[:, 0]}
+            x = self.settle[level](x if coarser is None else x + _doubled(self.descend[level](coarser))).relu_()
+            coarser = x + self.mix[level](x)
+        return logits | {"change": _doubled(self.change(coarser))[:, 0]}

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from clickchange_training import stored
 from clickchange_training.detector import Detector
 from clickchange_training.devices import choose_device
 from clickchange_training.errors import InputError
@@ -100,7 +99,7 @@ def train(
     changes = [found for found in objects if found.click.change]
     kind = kind_of(source, changes, earlier_scale if experienced else method.scale)
     sample = draw_sample(source, supervision, objects, kind, seed, device)
-    best, classes = method.quality == "best", clicked_transitions(supervision.clicks)[0]
+    classes = clicked_transitions(supervision.clicks)[0]
 
     @cache
     def guide() -> Guide:
@@ -111,22 +110,22 @@ def train(
         return guide()(sample.pixels[:, :, list(source.rgb)], report)
 
     with torch.random.fork_rng(devices=[]):
-        gating = guide() if best else None
+        gating = guide() if method.quality == "best" else None
         torch.manual_seed(seed)
         detector = Detector(len(source.bands), source.rgb, len(classes), gating.encoder.width if gating else None)
         detector.start_from(start, classes).on(device)
         if detector.condenser and not start:
             detector.condenser.fit(guided())
+
         continued = experienced and _knows(detector, gating, source, changes, kind.scale, device)
         renamed = start is not None and start.card.classes != classes
         recipe = recipe or recipe_for(kind, len(changes), method.quality, steps, continued, renamed)
         kin = kinship(sample, kind, guided()) if kind.shaped > 0.5 and not sample.all_known and not continued else None
         meanings = detector.condenser(guided()) if detector.condenser else None
         views = views_of(sample, meanings, source, kind.scale, method.weather, detector, gating, report)
-        maps = (sample.changed, sample.rejected, sample.complete, sample.classes)
-        taught = stored.digest_of({}, {str(index): each.cpu().numpy() for index, each in enumerate(maps)})
-        seen = (source.fingerprint, sample.boxes, method.weather, (gating or kin) and guide().digest)
-        key = (taught, seen, kind, recipe, method.quality, start and start.digest, seed, device.type)
+
+        seen = (source.fingerprint, method.weather, (gating or kin) and guide().digest)
+        key = (sample.taught, seen, kind, recipe, method.quality, start and start.digest, seed, device.type)
         fitted = fit(detector, sample, views, kind, kin, recipe, key=key, report=report)
     strays = len(sample.owner[kin.strays].unique()) if kin else 0
     return Trained(objects, kind, sample, detector, gating, fitted, strays)

@@ -63,6 +63,9 @@ def open_inputs(verb: str, settings: Settings) -> Iterator[Inputs]:
         raise InputError("Candidates are found on this machine only; leave out --scheduler, or give a --model.")
     check_outputs(verb, settings)
     model = open_model(settings)
+    quality = model.card.quality if model else "fast"
+    if not learns and "quality" in settings.model_fields_set and settings.quality != quality:
+        raise InputError(f"--quality {settings.quality} needs a --model of that quality; give one, or leave it out.")
     known = model.card.classes if model else ()
     with open_pair(settings) as pair, ExitStack() as stack:
         outputs = check_outputs(verb, settings, pair.files)

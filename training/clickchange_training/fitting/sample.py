@@ -13,6 +13,7 @@ from clickchange_training.fitting.painting import Painter
 from clickchange_training.guide import CELL
 from clickchange_training.labels.objects import Clicked
 from clickchange_training.source import Box, Patch, PixelSource
+from clickchange_training.stored import digest_of
 from clickchange_training.supervision import Supervision
 
 TILE = CELL
@@ -48,6 +49,12 @@ class Sample:
     @property
     def all_known(self) -> bool:
         return bool((self.complete >= self.valid).all())
+
+    @property
+    def taught(self) -> str:
+        """A digest of where the tiles lie, and of what the user has said about them."""
+        maps = (self.changed, self.rejected, self.complete, self.classes)
+        return digest_of({"boxes": repr(self.boxes)}, {str(i): each.cpu().numpy() for i, each in enumerate(maps)})
 
     @property
     def calibration(self) -> Tensor:

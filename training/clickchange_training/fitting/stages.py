@@ -1,6 +1,7 @@
 """Refinement and self-training: rounds of training, each followed by a refresh of the labels."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from math import exp
@@ -11,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from clickchange_training.detector import Detector
-from clickchange_training.devices import mixed_precision
+from clickchange_training.devices import half_the_cores, mixed_precision
 from clickchange_training.fitting.batches import Batches, Crops, as_dates
 from clickchange_training.fitting.kind import Kind
 from clickchange_training.fitting.kinship import Kinship
@@ -29,7 +30,6 @@ from clickchange_training.separation import separated
 CHUNK = 4  # tiles at a time
 LEARNING_RATE = 0.006
 BATCH_SIZES = {"cpu": 1, "mps": 2, "cuda": 4}  # in dozens of pairs
-WORTH_CONVERTING = 150  # steps
 CLASS_WEIGHT = 0.5  # of the class head's loss
 SHARE_OF_MOST = 0.68  # the probe gives an upper bound on how much changed; the truth is usually about this far below
 REFRESH_RATE = 0.7  # the paper's 0.2 suits many more refreshes than there is time for
@@ -62,7 +62,7 @@ def fit(
     """Train `detector` in place. `key` names all that the training depends on, for its checkpoints."""
     device = sample.pixels.device
     trunk: Trunk = detector.trunk
-    if device.type == "cpu" and recipe.steps >= WORTH_CONVERTING:
+    if device.type == "cpu":
         from clickchange_training.runtime.export import quickened
 
         trunk = quickened(detector.trunk, sample.calibration)
@@ -124,16 +124,19 @@ def _loss(recipe: Recipe, head: nn.Module, batch: tuple[Inputs, Crops]) -> Tenso
     return loss
 
 
-@torch.no_grad()
 def _look(trunk: Trunk, sample: Sample, views: Views, kind: Kind) -> tuple[Tensor, Callable[[nn.Module], Tensor]]:
     """Encode the sample once. Gives the probe's view of it, and a function that runs a head over all of it."""
     device = sample.pixels.device
-    chunks, described = [], []
-    for tiles in torch.arange(len(sample.pixels)).split(CHUNK * BATCH_SIZES[device.type] ** 2):
+
+    @torch.no_grad()
+    def encode(tiles: Tensor) -> tuple[Inputs, Tensor]:
         meanings = None if views.meanings is None else views.meanings[tiles]
         dates, features, meanings = _inputs(trunk, sample.pixels[tiles], meanings)
-        described.append(describe(dates, features))
-        chunks.append((dates, [level.half() for level in features], meanings))
+        return (dates, [level.half() for level in features], meanings), describe(dates, features)
+
+    with half_the_cores(), ThreadPoolExecutor(2) as pool:
+        parts = torch.arange(len(sample.pixels)).split(CHUNK * BATCH_SIZES[device.type] ** 2)
+        chunks, described = zip(*pool.map(encode, parts), strict=True)
 
     @torch.no_grad()
     def predict(head: nn.Module) -> Tensor:

@@ -36,7 +36,7 @@ def views_of(
     report: Report,
 ) -> Views:
     """`meanings` are those of the sample. Weather falls on one date of each tile."""
-    if not weather.kinds and not weather.editor:
+    if weather.calm:
         return Views(sample.pixels, meanings)
     tiles, dates = torch.arange(len(sample.pixels)), torch.randint(2, (len(sample.pixels),))
     perturbed = weather(sample.pixels[tiles, dates], source, sample.boxes, scale)

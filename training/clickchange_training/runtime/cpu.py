@@ -8,6 +8,11 @@ from clickchange_training.model import GRAPH, GRAPH_WEIGHTS, Model
 from clickchange_training.source import Box
 
 
+def options(streams: int) -> dict[str, object]:
+    """OpenVINO would choose bfloat16 on some processors, and the same model would give other polygons there."""
+    return {"NUM_STREAMS": streams, "INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
+
+
 class CpuNetwork:
     """Each core takes a tile of its own, which is faster than sharing one."""
 
@@ -17,8 +22,7 @@ class CpuNetwork:
         core = ov.Core()
         graph = core.read_model(model.weights[GRAPH].tobytes(), model.weights[GRAPH_WEIGHTS].tobytes())
         self.workers = core.get_property("CPU", "RANGE_FOR_STREAMS")[1]
-        options = {"NUM_STREAMS": self.workers, "INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
-        self._compiled = core.compile_model(graph, "CPU", options)
+        self._compiled = core.compile_model(graph, "CPU", options(self.workers))
         self._heads = ("change", "classes") if model.card.classes else ("change",)
 
     def __call__(self, dates: NDArray[np.float32], box: Box) -> dict[str, NDArray[np.float32]]:

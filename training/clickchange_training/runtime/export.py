@@ -1,4 +1,4 @@
-"""Turns the torch detector into the graph that runs on CPUs, with int8 convolutions in its trunk."""
+"""Turns the torch detector into the graph that runs on CPUs, with most of its convolutions in int8."""
 
 import tempfile
 import warnings
@@ -12,10 +12,11 @@ from openvino import opset13 as ops
 from torch import Tensor, nn
 
 from clickchange_training.model import GRAPH, GRAPH_WEIGHTS
+from clickchange_training.runtime.cpu import options
 
 # Without VNNI, processors sum pairs of int8 products in 16 bits, which full-range weights can overflow.
 WEIGHT_HEADROOM = 2
-HEAD_WIDTH = 32  # no convolution of the head gives more channels; it is cheap, and stays in float
+HEAD_WIDTH = 32  # no convolution of the head gives more channels
 
 
 def export(detector: nn.Module, calibration: Tensor) -> dict[str, np.ndarray]:
@@ -31,15 +32,22 @@ def export(detector: nn.Module, calibration: Tensor) -> dict[str, np.ndarray]:
 
 
 def quickened(trunk: nn.Module, calibration: Tensor) -> Callable[[Tensor], list[Tensor]]:
-    """The frozen trunk in int8, for training on a CPU: twice as fast, and it gives what detection will see."""
+    """The frozen trunk in int8, for training on a CPU: twice as fast, and it gives what detection will see.
+
+    A call takes half the cores, and two may run at once.
+    """
     graph = _graph(trunk, calibration, -1)
     layout = ov.preprocess.PrePostProcessor(graph)
     for index in range(len(graph.outputs)):
         layout.output(index).postprocess().convert_layout([0, 2, 3, 1])  # channels last
-    threads = max(torch.get_num_threads() // 2, 1)  # the head learns on the others
-    options = {"INFERENCE_NUM_THREADS": threads, "INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
-    request = ov.compile_model(layout.build(), "CPU", options).create_infer_request()
-    return lambda dates: [torch.from_numpy(x).permute(0, 3, 1, 2) for x in request.infer(dates.numpy()).to_tuple()]
+    threads = torch.get_num_threads()
+    compiled = ov.compile_model(layout.build(), "CPU", options(min(threads, 2)) | {"INFERENCE_NUM_THREADS": threads})
+
+    def run(dates: Tensor) -> list[Tensor]:
+        levels = compiled.create_infer_request().infer(dates.numpy(), share_outputs=True).to_tuple()
+        return [torch.from_numpy(level).permute(0, 3, 1, 2) for level in levels]
+
+    return run
 
 
 def _graph(network: nn.Module, calibration: Tensor, images: int) -> ov.Model:
@@ -51,15 +59,9 @@ def _graph(network: nn.Module, calibration: Tensor, images: int) -> ov.Model:
 
 def _quantise(graph: ov.Model, pairs: np.ndarray) -> None:
     """Mark inputs and weights for int8. NNCF does the same, but takes longer to import than this takes to run."""
-    convolutions = [
-        node
-        for node in graph.get_ordered_ops()
-        if node.get_type_name() == "Convolution" and node.input_value(1).shape[0] > HEAD_WIDTH
-    ]
-    sources = list({value.get_node().get_name(): value for value in (c.input_value(0) for c in convolutions)}.values())
-    measure = ov.compile_model(
-        ov.Model(sources, graph.get_parameters()).clone(), "CPU", {"INFERENCE_PRECISION_HINT": "f32"}
-    )
+    convolutions = [node for node in graph.get_ordered_ops() if _suits_int8(node)]
+    sources = list({value.get_node().get_name(): value for value in map(_read_by, convolutions)}.values())
+    measure = ov.compile_model(ov.Model(sources, graph.get_parameters()).clone(), "CPU", options(1))
     ranges = np.array([[(a.min(), a.max()) for a in measure(pair).to_tuple()] for pair in pairs])
     for source, low, high in zip(sources, ranges[..., 0].min(0), ranges[..., 1].max(0), strict=True):
         readers = source.get_target_inputs()
@@ -72,6 +74,19 @@ def _quantise(graph: ov.Model, pairs: np.ndarray) -> None:
         top = WEIGHT_HEADROOM * np.abs(weights.get_node().data).max((1, 2, 3), keepdims=True) + 1e-9
         convolution.input(1).replace_source_output(_marked(weights, -top, top, 255))
     graph.validate_nodes_and_infer_types()
+
+
+def _suits_int8(node: ov.Node) -> bool:
+    """The trunk's convolutions, and the head's that read a ReLU. Bands and differences need float's fine steps."""
+    if node.get_type_name() != "Convolution":
+        return False
+    return node.input_value(1).shape[0] > HEAD_WIDTH or node.input_value(0).get_node().get_type_name() == "Relu"
+
+
+def _read_by(convolution: ov.Node) -> ov.Output:
+    """Values are rounded before they are pooled, which gives the same and pools bytes."""
+    node = convolution.input_value(0).get_node()
+    return (node if node.get_type_name() == "MaxPool" else convolution).input_value(0)
 
 
 def _marked(value: ov.Output, low: np.ndarray | np.float32, high: np.ndarray | np.float32, levels: int) -> ov.Output:
