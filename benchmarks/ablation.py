@@ -24,7 +24,7 @@ from clickchange.imagery.pair import open_pair
 from clickchange.settings import Settings
 from clickchange_training.fitting.recipe import Recipe
 from clickchange_training.learning import train
-from clickchange_training.separation import separated
+from clickchange_training.runtime.separation import separated
 from clickchange_training.source import Box
 from clickchange_training.supervision import Click, Supervision
 

@@ -23,8 +23,8 @@ from clickchange.jobs.captioning import learned_captions
 from clickchange.settings import Settings
 from clickchange_training.captions.examples import words_of
 from clickchange_training.captions.looking import QUALITY, look_at
-from clickchange_training.encoder import Encoder
-from clickchange_training.guide import Guide
+from clickchange_training.networks.encoder import Encoder
+from clickchange_training.networks.guide import Guide
 from clickchange_training.progress import silent
 
 CPU = torch.device("cpu")

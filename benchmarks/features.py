@@ -22,8 +22,8 @@ import clickchange
 from clickchange.imagery.pair import open_pair
 from clickchange.settings import Settings
 from clickchange_training.distillation import features_of
-from clickchange_training.encoder import Encoder
-from clickchange_training.guide import STRIDE
+from clickchange_training.networks.encoder import Encoder
+from clickchange_training.networks.guide import STRIDE
 from clickchange_training.perturbation.windows import usual_scale
 from clickchange_training.source import Box
 

@@ -24,7 +24,7 @@ from scipy.ndimage import uniform_filter
 from unseen_weather import KINDS
 
 import clickchange
-from clickchange_training.encoder import Encoder
+from clickchange_training.networks.encoder import Encoder
 
 SIDE, STEPS = 1536, 250
 CELLS = list(itertools.product((False, True), repeat=2))  # perturbed, distilled

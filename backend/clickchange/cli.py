@@ -1,7 +1,7 @@
 """The command line. A verb's arguments and options are generated from `Settings`; nothing heavy is imported here."""
 
-import json
 import gc
+import json
 import signal
 import sys
 from collections.abc import Callable

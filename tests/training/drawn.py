@@ -5,7 +5,7 @@ import hashlib
 import cv2
 import numpy as np
 
-from clickchange_training.predict import Predictor
+from clickchange_training.runtime.predict import Predictor
 from clickchange_training.source import Box, Patch
 from clickchange_training.supervision import Click
 

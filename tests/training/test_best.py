@@ -6,13 +6,13 @@ import torch
 from training.drawn import Pair, drawn_click, f1, found_by, ground, mask_of, squares
 
 from clickchange_training import loop
-from clickchange_training.encoder import Encoder
-from clickchange_training.guide import Guide
 from clickchange_training.learning import learn, train
 from clickchange_training.method import Method
 from clickchange_training.model import Model
+from clickchange_training.networks.encoder import Encoder
+from clickchange_training.networks.guide import Guide
 from clickchange_training.perturbation.weather import Weather
-from clickchange_training.predict import Predictor
+from clickchange_training.runtime.predict import Predictor
 from clickchange_training.source import Box
 from clickchange_training.supervision import Click, Supervision
 

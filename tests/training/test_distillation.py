@@ -7,8 +7,8 @@ from training.drawn import Pair, ground
 
 from clickchange_training import distillation
 from clickchange_training.distillation import distill, features_of
-from clickchange_training.encoder import Encoder
 from clickchange_training.errors import InputError
+from clickchange_training.networks.encoder import Encoder
 from clickchange_training.perturbation.weather import Weather
 from clickchange_training.source import Box
 

@@ -81,6 +81,6 @@ def test_cached_weights_need_no_network_and_missing_ones_say_so(tmp_path):
 
 
 def test_detection_on_the_cpu_imports_neither_torch_nor_telemetry():
-    check = "import sys, clickchange_training.predict, clickchange_training.runtime.cpu; "
+    check = "import sys, clickchange_training.runtime.predict, clickchange_training.runtime.cpu; "
     check += "print([name for name in ('torch', 'openvino_telemetry') if sys.modules.get(name)])"
     assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "[]"

@@ -4,7 +4,7 @@ import torch
 
 from clickchange_training.devices import choose_device
 from clickchange_training.fitting.loss import certainty, change_loss
-from clickchange_training.separation import separated_whole
+from clickchange_training.runtime.separation import separated_whole
 
 
 def test_certainty_is_the_papers_weight():

@@ -4,7 +4,7 @@ import pytest
 import torch
 from training.drawn import Pair, f1, ground, mask_of, squares
 
-from clickchange_training.encoder import Encoder
+from clickchange_training.networks.encoder import Encoder
 from clickchange_training.progress import silent
 from clickchange_training.proposals.distances import Typical, cosine_distance
 from clickchange_training.proposals.objects import draw_objects

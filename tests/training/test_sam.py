@@ -2,7 +2,7 @@ import numpy as np
 import torch
 
 from clickchange_training.labels.sam import load_sam
-from clickchange_training.pixels import imagenet
+from clickchange_training.networks.pixels import imagenet
 
 
 @torch.inference_mode()

@@ -12,9 +12,9 @@ from torch.nn import functional
 
 from clickchange_training import cache
 from clickchange_training.devices import mixed_precision
-from clickchange_training.encoder import Encoder
-from clickchange_training.guide import STRIDE
 from clickchange_training.loop import Loop
+from clickchange_training.networks.encoder import Encoder
+from clickchange_training.networks.guide import STRIDE
 from clickchange_training.perturbation.weather import Weather
 from clickchange_training.perturbation.windows import Window, draw_windows, usual_scale
 from clickchange_training.progress import Progress, Report, silent

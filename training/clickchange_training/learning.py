@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from clickchange_training.detector import Detector
 from clickchange_training.devices import choose_device
 from clickchange_training.errors import InputError
 from clickchange_training.fitting.kind import Kind, kind_of
@@ -18,10 +17,11 @@ from clickchange_training.fitting.sample import TILE, Sample, draw_sample
 from clickchange_training.fitting.stages import Fitted, fit
 from clickchange_training.fitting.suggestions import suggest
 from clickchange_training.fitting.views import views_of
-from clickchange_training.guide import Guide
 from clickchange_training.labels.objects import Clicked, find_objects
 from clickchange_training.method import Method
 from clickchange_training.model import ARCHITECTURES, ENCODER, Card, Model
+from clickchange_training.networks.detector import Detector
+from clickchange_training.networks.guide import Guide
 from clickchange_training.progress import Progress, Report, silent
 from clickchange_training.source import Box, PixelSource
 from clickchange_training.supervision import Outline, Supervision

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import torch
 
 from clickchange_training.distillation import distill
-from clickchange_training.encoder import Encoder
 from clickchange_training.model import Model
+from clickchange_training.networks.encoder import Encoder
 from clickchange_training.perturbation.weather import Weather
 from clickchange_training.progress import Report
 from clickchange_training.source import PixelSource

@@ -14,7 +14,7 @@ class TileDetector:
     """A model bound to a pair. Calls from more threads than the network can use read while they wait."""
 
     def __init__(self, model: Model, source: PixelSource, device: str) -> None:
-        from clickchange_training.predict import Predictor
+        from clickchange_training.runtime.predict import Predictor
 
         self.model, self.source, self.device = model, source, device
         self.predictor = Predictor(model, source, device)

@@ -59,7 +59,7 @@ def train_captioner(settings: Settings, report: Report) -> Summary:
         outputs = check_outputs("train", settings, course.files)
         from clickchange_training.captions.learning import learn_captions
         from clickchange_training.devices import choose_device
-        from clickchange_training.encoder import Encoder
+        from clickchange_training.networks.encoder import Encoder
 
         device, fallback = choose_device(settings.device)
         encoder = Encoder.load(settings.encoder) if settings.encoder else Encoder.pretrained(settings.backbone)

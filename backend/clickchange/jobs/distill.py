@@ -19,7 +19,7 @@ def distill(settings: Settings, report: Report) -> Summary:
     with open_rasters(settings, report) as (rasters, notes), weather_for(settings, *rasters) as weather:
         from clickchange_training import distillation
         from clickchange_training.devices import choose_device
-        from clickchange_training.encoder import Encoder
+        from clickchange_training.networks.encoder import Encoder
 
         device, fallback = choose_device(settings.device)
         encoder = Encoder.pretrained(settings.backbone)

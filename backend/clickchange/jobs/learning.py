@@ -49,8 +49,8 @@ def method_for(settings: Settings, *sources: PixelSource, weather: bool = False)
     if not (weather or named or settings.quality == "best"):
         settings = settings.model_copy(update={"perturbations": ("none",)})
     with weather_for(settings, *sources) as chosen:
-        from clickchange_training.encoder import Encoder
         from clickchange_training.method import Method
+        from clickchange_training.networks.encoder import Encoder
 
         encoder = Encoder.load(settings.encoder) if settings.encoder else None
         yield Method(settings.quality, encoder, settings.backbone, chosen)

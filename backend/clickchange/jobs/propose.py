@@ -18,8 +18,8 @@ from clickchange.output.probability import keep_probability
 from clickchange.output.staging import Staging
 from clickchange.summary import Summary
 from clickchange_training.devices import choose_device
-from clickchange_training.encoder import Encoder
 from clickchange_training.errors import InputError
+from clickchange_training.networks.encoder import Encoder
 from clickchange_training.progress import Progress, Report
 from clickchange_training.proposals.objects import draw_objects, outline_peaks
 from clickchange_training.proposals.peaks import Peak, find_peaks

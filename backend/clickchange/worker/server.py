@@ -23,7 +23,7 @@ PROTOCOL = 1
 _HEAVY_MODULES = (
     "clickchange.jobs.run",
     "clickchange_training.learning",
-    "clickchange_training.predict",
+    "clickchange_training.runtime.predict",
     "transformers.models.sam2.modeling_sam2",
 )
 

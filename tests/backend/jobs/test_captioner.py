@@ -14,8 +14,8 @@ import clickchange
 from clickchange.imagery.pair import open_pair
 from clickchange.jobs.captioning import learned_captions
 from clickchange.settings import Settings
-from clickchange_training.encoder import Encoder
 from clickchange_training.errors import InputError
+from clickchange_training.networks.encoder import Encoder
 from clickchange_training.progress import silent
 from clickchange_training.source import Box
 

@@ -6,8 +6,8 @@ import pytest
 
 import clickchange
 from clickchange.synthetic.scene import CLASSES
-from clickchange_training.encoder import Encoder
 from clickchange_training.model import Model
+from clickchange_training.networks.encoder import Encoder
 
 
 def test_a_mask_of_classes_trains_a_best_model_that_detects(town, tmp_path):

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from clickchange_training.encoder import Encoder
 from clickchange_training.model import Model
+from clickchange_training.networks.encoder import Encoder
 
 TWO_RANKS = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d"]
 TWO_RANKS += ["--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]

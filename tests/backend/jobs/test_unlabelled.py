@@ -4,8 +4,8 @@ import pytest
 from backend.commands import contents
 
 import clickchange
-from clickchange_training.encoder import Encoder
 from clickchange_training.model import Model
+from clickchange_training.networks.encoder import Encoder
 
 
 def test_a_best_starter_holds_an_encoder_distilled_on_the_rasters(singles, tmp_path, monkeypatch):

@@ -13,8 +13,8 @@ from clickchange_training.captions.examples import Vocabulary
 from clickchange_training.captions.looking import QUALITY, look_at
 from clickchange_training.captions.network import Network
 from clickchange_training.captions.search import beam_search
-from clickchange_training.encoder import Encoder
-from clickchange_training.guide import Condenser, Guide
+from clickchange_training.networks.encoder import Encoder
+from clickchange_training.networks.guide import Condenser, Guide
 from clickchange_training.progress import Progress, Report, silent
 from clickchange_training.source import Box, PixelSource
 

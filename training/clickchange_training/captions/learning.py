@@ -16,10 +16,10 @@ from clickchange_training.captions.captioner import Captioner
 from clickchange_training.captions.card import Card
 from clickchange_training.captions.examples import PADDING, Example, Vocabulary, words_of
 from clickchange_training.captions.looking import QUALITY, Look, look_at
-from clickchange_training.encoder import Encoder
 from clickchange_training.errors import InputError
-from clickchange_training.guide import Condenser, Guide
 from clickchange_training.loop import Loop
+from clickchange_training.networks.encoder import Encoder
+from clickchange_training.networks.guide import Condenser, Guide
 from clickchange_training.progress import Progress, Report, silent
 
 CONDENSED_FROM = 128  # examples

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from clickchange_training.guide import PATCHES, Condenser, Guide
+from clickchange_training.networks.guide import PATCHES, Condenser, Guide
 from clickchange_training.source import Box, PixelSource
 
 QUALITY = "best"

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from clickchange_training.captions.examples import LONGEST
 from clickchange_training.captions.gate import Gate
-from clickchange_training.guide import CONDENSED
+from clickchange_training.networks.guide import CONDENSED
 
 WIDTH, HEADS, LAYERS = 96, 4, 2
 PLACES = 4  # the decoder reads this many places along a side

@@ -13,8 +13,8 @@ from clickchange_training.fitting.places import Places
 from clickchange_training.fitting.sample import TILE, Sample
 from clickchange_training.fitting.targets import Targets
 from clickchange_training.fitting.views import Views
-from clickchange_training.guide import STRIDE
-from clickchange_training.head import CLASS_STRIDE
+from clickchange_training.networks.guide import STRIDE
+from clickchange_training.networks.head import CLASS_STRIDE
 
 CELL = 4  # crops are centred with this precision
 WEATHERED = 0.25  # the share of the crops that are under weather, if there is any

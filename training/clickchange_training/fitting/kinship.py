@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from clickchange_training.fitting.kind import Kind
 from clickchange_training.fitting.sample import TILE, Sample
-from clickchange_training.guide import Condenser
+from clickchange_training.networks.guide import Condenser
 
 SHRINKAGE = 1.5
 CUT = 0.62  # of the score that a clicked thing gets from the other clicks

@@ -10,8 +10,8 @@ from torch import Tensor
 
 from clickchange_training.fitting.kind import Kind
 from clickchange_training.fitting.painting import Painter
-from clickchange_training.guide import CELL
 from clickchange_training.labels.objects import Clicked
+from clickchange_training.networks.guide import CELL
 from clickchange_training.source import Box, Patch, PixelSource
 from clickchange_training.stored import digest_of
 from clickchange_training.supervision import Supervision

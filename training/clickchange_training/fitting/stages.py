@@ -11,7 +11,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from clickchange_training.detector import Detector
 from clickchange_training.devices import half_the_cores, mixed_precision
 from clickchange_training.fitting.batches import Batches, Crops, as_dates
 from clickchange_training.fitting.kind import Kind
@@ -22,10 +21,11 @@ from clickchange_training.fitting.recipe import Recipe
 from clickchange_training.fitting.sample import Sample
 from clickchange_training.fitting.targets import Targets
 from clickchange_training.fitting.views import Views
-from clickchange_training.head import CLASS_STRIDE
 from clickchange_training.loop import Loop
+from clickchange_training.networks.detector import Detector
+from clickchange_training.networks.head import CLASS_STRIDE
 from clickchange_training.progress import Progress, Report
-from clickchange_training.separation import separated
+from clickchange_training.runtime.separation import separated
 
 CHUNK = 4  # tiles at a time
 LEARNING_RATE = 0.006

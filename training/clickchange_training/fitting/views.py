@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from clickchange_training.detector import Detector
 from clickchange_training.fitting.sample import Sample
-from clickchange_training.guide import Guide
+from clickchange_training.networks.detector import Detector
+from clickchange_training.networks.guide import Guide
 from clickchange_training.perturbation.weather import Weather
 from clickchange_training.progress import Report
 from clickchange_training.source import PixelSource

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from clickchange_training.devices import mixed_precision
-from clickchange_training.pixels import imagenet
+from clickchange_training.networks.pixels import imagenet
 from clickchange_training.weights import SAM2, folder_of
 
 CANVAS = 1024

@@ -8,9 +8,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from clickchange_training import cache
+from clickchange_training.networks.pixels import standardised
 from clickchange_training.perturbation.fields import blurred
 from clickchange_training.perturbation.pipelines import find_pipeline, load_pipeline
-from clickchange_training.pixels import standardised
 
 PROMPTS = ("make it hazy", "make it foggy", "make it rainy", "cover it in light snow", "make it autumn", "make it dusk")
 FORMAT = 1  # raise it when edits are made differently

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from clickchange_training.devices import choose_device
 from clickchange_training.distillation import distill
-from clickchange_training.encoder import Encoder
 from clickchange_training.learning import Learned, learn
 from clickchange_training.method import Method
+from clickchange_training.networks.encoder import Encoder
 from clickchange_training.pretraining.synthesis import synthesise
 from clickchange_training.progress import Report
 from clickchange_training.source import PixelSource

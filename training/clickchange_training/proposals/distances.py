@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from clickchange_training.guide import Guide
+from clickchange_training.networks.guide import Guide
 from clickchange_training.source import Patch
 
 Floats = NDArray[np.float32]

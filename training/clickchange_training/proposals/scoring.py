@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from clickchange_training.encoder import Encoder
-from clickchange_training.guide import PATCHES, Guide
+from clickchange_training.networks.encoder import Encoder
+from clickchange_training.networks.guide import PATCHES, Guide
 from clickchange_training.progress import Progress, Report
 from clickchange_training.proposals.distances import (
     SMOOTHING,

@@ -5,12 +5,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from clickchange_training.detector import Detector
 from clickchange_training.devices import mixed_precision
-from clickchange_training.encoder import Encoder
-from clickchange_training.guide import Guide
-from clickchange_training.head import Logits
 from clickchange_training.model import Model
+from clickchange_training.networks.detector import Detector
+from clickchange_training.networks.encoder import Encoder
+from clickchange_training.networks.guide import Guide
+from clickchange_training.networks.head import Logits
 from clickchange_training.source import Box, PixelSource
 
 OVERLAP = 64

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from clickchange_training.guide import CONDENSED
+from clickchange_training.networks.guide import CONDENSED
 
 CONTEXT = 24
 EXPANSION = 2

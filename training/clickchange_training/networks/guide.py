@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from clickchange_training import cache
 from clickchange_training.devices import mixed_precision
-from clickchange_training.encoder import Encoder
+from clickchange_training.networks.encoder import Encoder
 from clickchange_training.progress import Progress, Report, silent
 from clickchange_training.source import Box, PixelSource
 

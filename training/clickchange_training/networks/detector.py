@@ -6,10 +6,10 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from clickchange_training.errors import InputError
-from clickchange_training.guide import Condenser
-from clickchange_training.head import CHANNELS, Head, Logits
 from clickchange_training.model import Model
-from clickchange_training.pixels import imagenet
+from clickchange_training.networks.guide import Condenser
+from clickchange_training.networks.head import CHANNELS, Head, Logits
+from clickchange_training.networks.pixels import imagenet
 from clickchange_training.weights import RESNET, folder_of
 
 

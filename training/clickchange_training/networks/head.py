@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from clickchange_training.clip import CONTEXT, Clip, Context
+from clickchange_training.networks.clip import CONTEXT, Clip, Context
 
 CHANNELS = (64, 64, 128)  # of the ResNet, at strides 2, 4 and 8
 WIDTHS = (16, 32, 32)  # of the decoder there

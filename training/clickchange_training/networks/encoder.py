@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from clickchange_training import stored
 from clickchange_training.errors import InputError
 from clickchange_training.model import ENCODER, ENCODER_FILE, Model
-from clickchange_training.pixels import standardised
+from clickchange_training.networks.pixels import standardised
 from clickchange_training.weights import DINOV2, Pretrained, folder_of
 
 

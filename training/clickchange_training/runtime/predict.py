@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clickchange_training.model import Model
-from clickchange_training.separation import separated_whole
+from clickchange_training.runtime.separation import separated_whole
 from clickchange_training.source import Box, Patch, PixelSource
 from clickchange_training.transitions import likeliest
 
