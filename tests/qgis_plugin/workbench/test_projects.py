@@ -8,6 +8,7 @@ from clickchange_qgis.session.styles import CHANGED
 from clickchange_qgis.work.schema import CLICKS
 from osgeo import gdal
 from qgis.core import QgsCoordinateReferenceSystem, QgsMapLayerStyle, QgsProject, QgsRasterLayer, QgsVectorLayer
+from qgis.PyQt.QtTest import QTest
 
 
 @pytest.fixture
@@ -67,9 +68,11 @@ def test_removed_layers_leave_the_map_at_once(clicked, houses):
         return CHANGED in {picture.pixelColor(centre.x() + step, centre.y() + 3).name() for step in range(-6, 7)}
 
     clicked.bench.comparison.set_enabled(False)
-    clicked.wait(lambda: shows_a_click() and not clicked.canvas.isDrawing(), 20)
+    clicked.wait(shows_a_click, 20)
+    QTest.qWait(300)  # a redrawing that the clicks asked for must not hide the fault
+    clicked.canvas.waitWhileRendering()
     clicked.pair.layers.remove()
-    clicked.wait(lambda: not shows_a_click(), 20)
+    clicked.wait(lambda: not shows_a_click(), 10)
 
 
 def test_a_filter_on_a_work_layer_returns_with_the_project(clicked, folder):
