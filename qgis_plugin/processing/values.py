@@ -25,6 +25,7 @@ from ..backend.inputs import (
     Region,
     ResultInput,
     VectorInput,
+    check_pair,
     layer_file,
     needs_region,
     suggested_region,
@@ -128,6 +129,7 @@ class Values:
 
     def _pair(self) -> PairInput:
         before, after = (self._layer(name, "parameterAsRasterLayer") for name in ("BEFORE", "AFTER"))
+        check_pair(before, after)
         return PairInput(before, after, self._copies, self._region(before, after))
 
     def _region(self, before: QgsRasterLayer, after: QgsRasterLayer) -> Region | None:

@@ -37,17 +37,6 @@ def find_work(before: QgsRasterLayer, after: QgsRasterLayer, remembered: Path | 
     return Work.create(root / f"{name}-{key}" / "work.gpkg", after.crs(), sources=sources, stamps=stamps)
 
 
-def check_pair(before: QgsRasterLayer, after: QgsRasterLayer) -> None:
-    for layer in (before, after):
-        if not layer.isValid():
-            raise InputError(f"QGIS can't read “{layer.name()}”; repair its data source or choose another layer.")
-    if before is after:
-        raise InputError("Before and After are the same layer; choose two dates.")
-    if before.crs().isValid() != after.crs().isValid():
-        lacking = after if before.crs().isValid() else before
-        raise InputError(f"“{lacking.name()}” has no coordinate system; set one in its layer properties.")
-
-
 def shared_ground(before: QgsRasterLayer, after: QgsRasterLayer, region: Region | None) -> QgsGeometry:
     """Where both dates have pixels, in the CRS of `after`."""
     bounds = [(layer.extent(), layer.crs()) for layer in (after, before) if not needs_region(layer)]

@@ -9,12 +9,12 @@ from qgis.core import QgsProject, QgsRasterLayer
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ..backend.errors import InputError
-from ..backend.inputs import Region
+from ..backend.inputs import Region, check_pair
 from ..work.geometry import reproject
 from ..work.importing import carry_over
 from ..work.schema import CLICKS
 from ..work.store import Work
-from .identity import check_pair, find_work, shared_ground
+from .identity import find_work, shared_ground
 from .notices import Notices
 from .pair import Pair
 

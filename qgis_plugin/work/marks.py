@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from qgis.core import QgsGeometry, QgsPointXY
+from qgis.core import QgsGeometry, QgsPointXY, QgsRectangle
 
 from .classes import NO_CLASSES, Transition
 from .geometry import RowIndex, valid_polygon
@@ -119,7 +119,10 @@ def judge(edit: Edit, polygons: Iterable[Row], status: str) -> int:
 
     An accepted polygon stands in for the clicks inside it, so it takes their classes rather than the model's guess.
     """
-    clicks = RowIndex(edit.rows(CLICKS))
+    polygons, extent = list(polygons), QgsRectangle()
+    for polygon in polygons:
+        extent.combineExtentWith(polygon.geometry.boundingBox())
+    clicks = RowIndex(edit.rows(CLICKS, touching=QgsGeometry.fromRect(extent)) if polygons else [])
     overruled: dict[int | None, Row] = {}
     for polygon in polygons:
         inside = clicks.touching(polygon.geometry)

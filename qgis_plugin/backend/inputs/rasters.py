@@ -118,6 +118,14 @@ class PairInput:
         return before | after | self._bands
 
 
+def check_pair(before: QgsRasterLayer, after: QgsRasterLayer) -> None:
+    if _require_valid(before) is _require_valid(after):
+        raise InputError("Before and After are the same layer; choose two dates.")
+    if before.crs().isValid() != after.crs().isValid():
+        lacking = after if before.crs().isValid() else before
+        raise InputError(f"“{lacking.name()}” has no coordinate system; set one in its layer properties.")
+
+
 def _require_valid(layer: QgsRasterLayer) -> QgsRasterLayer:
     if not layer.isValid():
         raise InputError(f"QGIS can't read the layer “{layer.name()}”: repair its data source or choose another.")

@@ -131,6 +131,8 @@ def test_bad_input_is_a_sentence_and_no_input_is_overwritten(run, pair, folder):
     with pytest.raises(QgsProcessingException, match="holds an input and would be replaced"):
         run("run", **pair, OUTPUT=pair["POINTS"])
     assert Path(pair["POINTS"]).read_bytes() == clicks
+    with pytest.raises(QgsProcessingException, match="the same layer"):
+        run("run", **pair | {"BEFORE": pair["AFTER"]}, OUTPUT=str(folder / "out.gpkg"))
     (folder / "damaged.safetensors").write_text("not a model")
     with pytest.raises(QgsProcessingException, match=r"damaged\.safetensors"):
         run("detect", **pair, AREA=NULL, MODEL=str(folder / "damaged.safetensors"), OUTPUT=str(folder / "out.gpkg"))

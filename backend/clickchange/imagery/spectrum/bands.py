@@ -157,7 +157,8 @@ def shared_bands(before: Bands, after: Bands) -> tuple[Bands, Bands, list[str]]:
     for role, bands in (("BEFORE", before), ("AFTER", after)):
         used = bands if bands.averaged else replace(bands, numbers={name: bands.numbers[name] for name in common})
         if bands.guessed and len(bands.numbers) >= len(RGB):
-            notes.append(f"{role} does not say what its bands are; they were taken as {used}. --bands overrides this.")
+            remedy = "Choose others with --bands, or in the layer's symbology."
+            notes.append(f"{role} does not say what its bands are; they were taken as {used}. {remedy}")
         if bands.averaged:
             notes.append(f"{role} was turned to gray, because the other date has one band.")
         if unmatched := [name for name in bands.names if name not in common]:
