@@ -51,15 +51,19 @@ def random_places(scene, folder, rng):
 USERS = {"errors": largest_errors, "suggestions": suggestions, "random": random_places}
 
 
-def attempt(scene, folder, clicks, earlier=None, *, quality):
-    """Run on the clicks that `clicks()` gives, unless that was done before."""
+def attempt(scene, folder, clicks, earlier=None, *, quality, outlined):
+    """Run on the clicks that `clicks()` gives, or on their outlines, unless that was done before."""
     record, points = folder / "scores.json", folder / "clicks.gpkg"
     if not record.exists():
         folder.mkdir(parents=True, exist_ok=True)
         clicks().to_file(points)
+        given = {"points": points}
+        if outlined:
+            given = {"outlines": folder / "outlines.gpkg"}
+            clickchange.label(*scene.pair, points=points, output=given["outlines"], overwrite=True)
         summary = clickchange.run(
             *scene.pair,
-            points=points,
+            **given,
             output=folder / "changes.gpkg",
             save_model=folder / "model.safetensors",
             suggestions=folder / "suggestions.gpkg",
@@ -126,8 +130,9 @@ def main():
     parser.add_argument("--users", nargs="*", default=["errors"], choices=list(USERS))
     parser.add_argument("--poor", nargs="*", default=[], choices=["wrong", "1", "3"], help="two wrong, or few, clicks")
     parser.add_argument("--quality", default="fast", help="give each quality a --work of its own")
+    parser.add_argument("--outlined", action="store_true", help="accept each first outline, as in the plugin's dock")
     options = parser.parse_args()
-    rows, run = [], partial(attempt, quality=options.quality)
+    rows, run = [], partial(attempt, quality=options.quality, outlined=options.outlined)
     for name in options.scenes:
         scene = Scene(options.folder / name)
         rows.append({"scene": name, "trial": "colour difference", "f1": colour_difference(scene)})

@@ -78,6 +78,11 @@ def test_a_correction_round_keeps_the_encoder_and_takes_new_classes(pair, model)
     assert (better.card.classes, better.card.transitions) == (("", "house"), ((0, 1),))
 
 
+def test_the_seed_settles_the_model(pair, supervision, method):
+    first, second = (learn(pair, supervision, method, steps=10, device="cpu").model.digest for _ in range(2))
+    assert first == second
+
+
 def test_a_stopped_training_goes_on_from_its_checkpoint(pair, supervision, method, monkeypatch):
     def steps_reported(stop_at):
         done = []

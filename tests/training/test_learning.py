@@ -1,6 +1,7 @@
 """Real SAM2 and real training on small drawn scenes."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -90,7 +91,7 @@ def test_one_huge_change_is_found_from_one_band():
     pair = Pair(before, after, 10)
     clicks = tuple(Click(x, y) for x, y in [(40, 30), (200, 50), (120, 100), (30, 120), (220, 110)])
     assert flooded.mean() > 0.6
-    assert f1(found_by(learn(pair, Supervision(clicks), steps=120, device="cpu").model, pair), flooded) > 0.9
+    assert f1(found_by(learn(pair, Supervision(clicks), steps=120, device="cpu").model, pair), flooded) > 0.95
 
 
 def test_tiny_objects():
@@ -166,3 +167,12 @@ def test_training_lowers_a_batch_that_runs_out_of_memory(roofs, three_clicks, mo
     monkeypatch.setitem(stages.BATCH_SIZES, "cpu", 4)
     train(roofs, Supervision(three_clicks), CPU, recipe=Recipe(2, refreshes=0))
     assert sizes == [48, 24, 12, 12]
+
+
+def test_given_outlines_are_of_the_same_kind_as_the_clicks_that_they_came_from(roofs, three_clicks):
+    quick = Recipe(1, refreshes=0)
+    clicked = train(roofs, Supervision(three_clicks), CPU, recipe=quick)
+    given = tuple(replace(found.click, outline=found.outline.shape) for found in clicked.objects)
+    outlined = train(roofs, Supervision(given), CPU, recipe=quick)
+    assert outlined.kind == clicked.kind
+    assert outlined.kind.one_way

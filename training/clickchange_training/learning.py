@@ -17,7 +17,7 @@ from clickchange_training.fitting.sample import TILE, Sample, draw_sample
 from clickchange_training.fitting.stages import Fitted, fit
 from clickchange_training.fitting.suggestions import suggest
 from clickchange_training.fitting.views import views_of
-from clickchange_training.labels.objects import Clicked, find_objects
+from clickchange_training.labels.objects import Clicked, find_objects, witnesses
 from clickchange_training.method import Method
 from clickchange_training.model import ARCHITECTURES, ENCODER, Card, Model
 from clickchange_training.networks.detector import Detector
@@ -97,7 +97,8 @@ def train(
     experienced = start is not None and not start.card.starter
     objects = find_objects(source, supervision.clicks, device, report, ranking=recipe.ranking if recipe else True)
     changes = [found for found in objects if found.click.change]
-    kind = kind_of(source, changes, earlier_scale if experienced else method.scale)
+    seen = changes if supervision.complete else witnesses(source, changes, device, report)
+    kind = kind_of(source, changes, seen, earlier_scale if experienced else method.scale)
     sample = draw_sample(source, supervision, objects, kind, seed, device)
     classes = clicked_transitions(supervision.clicks)[0]
 
@@ -124,8 +125,8 @@ def train(
         meanings = detector.condenser(guided()) if detector.condenser else None
         views = views_of(sample, meanings, source, kind.scale, method.weather, detector, gating, report)
 
-        seen = (source.fingerprint, method.weather, (gating or kin) and guide().digest)
-        key = (sample.taught, seen, kind, recipe, method.quality, start and start.digest, seed, device.type)
+        shown = (source.fingerprint, method.weather, (gating or kin) and guide().digest)
+        key = (sample.taught, shown, kind, recipe, method.quality, start and start.digest, seed, device.type)
         fitted = fit(detector, sample, views, kind, kin, recipe, key=key, report=report)
     strays = len(sample.owner[kin.strays].unique()) if kin else 0
     return Trained(objects, kind, sample, detector, gating, fitted, strays)

@@ -106,19 +106,21 @@ class Batches:
         cos, sin = zoom * angle.cos(), zoom * angle.sin()
         affine = torch.stack([cos * mirror, -sin, x, sin * mirror, cos, y], 1).view(count, 2, 3).to(device)
 
-        def cut(layers: Tensor, stride: int, mode: str) -> Tensor:
+        def cut(layers: Tensor, tiles: Tensor, stride: int, mode: str) -> Tensor:
+            layers = layers.index_select(0, tiles.to(device)).float()
             grid = functional.affine_grid(affine, [count, 1, side // stride, side // stride], align_corners=False)
             return functional.grid_sample(layers, grid, mode=mode, padding_mode="reflection", align_corners=False)
 
         views = self._views
         seen = tiles + len(self._maps) * (2 if twins else self._weathered * (torch.rand(count) < WEATHERED))
         # Bicubic keeps the texture that detection will see; Apple's GPUs lack it.
-        pixels = cut(views.pixels[seen].flatten(1, 2), 1, "bilinear" if device.type == "mps" else "bicubic")
+        pixels = cut(views.pixels.flatten(1, 2), seen, 1, "bilinear" if device.type == "mps" else "bicubic")
         meanings = pixels.new_zeros(count, 2, 0, 1, 1)
         if views.meanings is not None:
-            meanings = cut(views.meanings[seen].flatten(1, 2), STRIDE, "bilinear").unflatten(1, (2, -1))
-        classes = cut(self._classes[tiles].float(), CLASS_STRIDE, "nearest").long()
-        return Crops(pixels.unflatten(1, (2, -1)), meanings, classes, *cut(self._maps[tiles], 1, "bilinear").unbind(1))
+            meanings = cut(views.meanings.flatten(1, 2), seen, STRIDE, "bilinear").unflatten(1, (2, -1))
+        classes = cut(self._classes, tiles, CLASS_STRIDE, "nearest").long()
+        labels, weights = cut(self._maps, tiles, 1, "bilinear").unbind(1)
+        return Crops(pixels.unflatten(1, (2, -1)), meanings, classes, labels, weights)
 
     def _recoloured(self, pixels: Tensor) -> Tensor:
         """Other light on both dates, and a little more on each."""

@@ -11,6 +11,7 @@ from clickchange_training.source import PixelSource
 # The smaller objects are made this many working pixels across: few in a large scene, for speed; more in a small one.
 SMALLEST, LARGEST = 22, 40
 SMALL_SCENE = 2e6  # pixels
+LEAST_SIDE = 256  # working pixels: shrinking a scene further saves no time, and blurs its edges
 
 
 @dataclass(frozen=True)
@@ -40,16 +41,17 @@ class Kind:
         return ground + self.shaped * (things - ground)
 
 
-def kind_of(source: PixelSource, changes: Sequence[Clicked], scale: float | None = None) -> Kind:
-    """`scale` is the working scale, if an earlier model has settled it."""
+def kind_of(source: PixelSource, changes: Sequence[Clicked], seen: Sequence[Clicked], scale: float | None) -> Kind:
+    """`seen` are changes as SAM2 saw them. `scale` is the working scale, if an earlier model has settled it."""
     small, smaller, typical, larger = np.percentile([found.size for found in changes], (10, 30, 50, 70))
     if scale is None:
-        wanted = np.clip(np.sqrt(np.prod(source.shape) / SMALL_SCENE), smaller / LARGEST, smaller / SMALLEST)
-        scale = max(1.0, round(2 * float(wanted)) / 2)
+        side = np.sqrt(np.prod(source.shape))
+        wanted = np.clip(side / np.sqrt(SMALL_SCENE), smaller / LARGEST, smaller / SMALLEST)
+        scale = max(1.0, round(2 * float(min(wanted, side / LEAST_SIDE))) / 2)
     resolved = np.interp(larger, (5, 10), (0, 1))  # in pixels
     building_sized = np.interp(larger * (source.pixel_size or 0.5), (35, 65), (1, 0))  # in metres
-    after = float(np.mean([found.after for found in changes]))
+    after = float(np.mean([found.after for found in seen]))
     # Larger things count too if they stand out so sharply that SAM2 is sure of them.
-    crisp = np.interp(np.mean([found.score for found in changes]), (0.69, 0.76), (0, 1))
+    crisp = np.interp(np.mean([found.score for found in seen]), (0.69, 0.76), (0, 1))
     shaped = float(resolved * max(building_sized, crisp))
     return Kind(scale, float(small / scale), float(typical / scale), shaped, after)

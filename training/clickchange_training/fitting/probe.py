@@ -17,6 +17,8 @@ HIDDEN = 16
 STEPS = 150
 BATCH = 192
 NEARER = 0.7
+SHARE_OF_MOST = 0.68  # the clicks bound how much changed; the truth is usually about this far below
+CLEAN_GAP = 3  # times the sum of both groups' deviations; real scenes gave at most 2.2
 
 
 def _smooth(x: Tensor, side: int) -> Tensor:
@@ -53,7 +55,7 @@ class _Members(nn.Module):
 
 
 def probe(sample: Sample, described: Tensor) -> tuple[Tensor, float]:
-    """A score for every pixel of the sample, and the largest share of the scene that can have changed."""
+    """A score for every pixel of the sample, and the share of the scene that changed."""
     anywhere = Places(sample.scattered, STRIDE)
     scene = described[anywhere.draw(12000)]
     picks = Places(sample.emphasis * (sample.changed > 0.5) * sample.valid, STRIDE, anywhere).draw(2000)
@@ -78,7 +80,8 @@ def probe(sample: Sample, described: Tensor) -> tuple[Tensor, float]:
 
     with torch.no_grad():
         scores = torch.stack([members(tile).mean(-1) for tile in described])
-        share = _share(members(scene), members(clicked), fold, sample.thorough)
+        most = _most(members(scene), members(clicked), fold, sample.thorough)
+        share = _share(members(scene).mean(1), most)
     return functional.interpolate(scores[:, None], scale_factor=STRIDE, mode="bilinear")[:, 0], share
 
 
@@ -97,7 +100,19 @@ def like_rejections(sample: Sample, described: Tensor, among: Tensor) -> Tensor:
     return among & alike.repeat_interleave(STRIDE, 1).repeat_interleave(STRIDE, 2)
 
 
-def _share(scene: Tensor, clicked: Tensor, fold: Tensor, thorough: float) -> float:
+def _share(scores: Tensor, most: float) -> float:
+    """Where the scene's scores fall into two clean groups near the bound, the upper one is the change."""
+    ordered = scores.sort(descending=True).values
+
+    def gap(share: float) -> float:
+        upper, lower = ordered.tensor_split([round(share * len(ordered))])
+        return float((upper.mean() - lower.mean()) / (upper.std() + lower.std()))
+
+    cleanest = max(torch.linspace(SHARE_OF_MOST * most, min(1.5 * most, 0.98), 60).tolist(), key=gap)
+    return cleanest if gap(cleanest) > CLEAN_GAP else SHARE_OF_MOST * most
+
+
+def _most(scene: Tensor, clicked: Tensor, fold: Tensor, thorough: float) -> float:
     """If a share q of the scene outscores a share r of the clicks that were left out, at most q / r of it changed.
 
     Few clicks tell only the lower r reliably. Very many tell the higher too, where the odder kinds of change lie.

@@ -31,7 +31,6 @@ CHUNK = 4  # tiles at a time
 LEARNING_RATE = 0.006
 BATCH_SIZES = {"cpu": 1, "mps": 2, "cuda": 4}  # in dozens of pairs
 CLASS_WEIGHT = 0.5  # of the class head's loss
-SHARE_OF_MOST = 0.68  # the probe gives an upper bound on how much changed; the truth is usually about this far below
 REFRESH_RATE = 0.7  # the paper's 0.2 suits many more refreshes than there is time for
 
 Trunk = Callable[[Tensor], list[Tensor]]
@@ -67,8 +66,7 @@ def fit(
 
         trunk = quickened(detector.trunk, sample.calibration)
     described, predict = _look(trunk, sample, views, kind)
-    scores, most = probe(sample, described)
-    share = most * SHARE_OF_MOST
+    scores, share = probe(sample, described)
     if recipe.continued:
         earlier = predict(detector.head.eval())
         share = _corrected_share(earlier, sample, kind)

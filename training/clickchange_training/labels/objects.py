@@ -1,7 +1,7 @@
 """From clicks to soft labels: SAM2 is asked at the zooms that suit the objects, and its best answers are fused."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -21,6 +21,7 @@ FIRST_LOOK, SECOND_LOOKS, WIDE_LOOK = 28, (32, 22), 6
 AGREED = 0.35  # the share of the weight that puts a pixel in the outline; SAM2 more often misses a wing than adds one
 PILOT_CLICKS = 6  # these are tried at every zoom, to find the zooms that the rest need
 FUSED = 8
+WITNESSES = 16
 CLOSEST = 2**-1.5
 
 
@@ -106,6 +107,13 @@ def find_objects(
         _fuse(click, found[click], chosen[click]) if click.outline is None else Clicked(click, ((click.outline, 1.0),))
         for click in clicks
     ]
+
+
+def witnesses(source: PixelSource, changes: Sequence[Clicked], device: torch.device, report: Report) -> list[Clicked]:
+    """Changes as SAM2 sees them. A given outline tells neither its date nor how sharply its object stands out."""
+    seen = [found for found in changes if found.click.outline is None]
+    given = [replace(found.click, outline=None) for found in changes if found.click.outline is not None]
+    return seen + find_objects(source, given[: max(WITNESSES - len(seen), 0)], device, report)
 
 
 def _outsized(
