@@ -12,7 +12,7 @@ from openvino import opset13 as ops
 from torch import Tensor, nn
 
 from clickchange_training.model import GRAPH, GRAPH_WEIGHTS
-from clickchange_training.runtime.cpu import options
+from clickchange_training.runtime.cpu import Requests, options
 
 # Without VNNI, processors sum pairs of int8 products in 16 bits, which full-range weights can overflow.
 WEIGHT_HEADROOM = 2
@@ -41,13 +41,9 @@ def quickened(trunk: nn.Module, calibration: Tensor) -> Callable[[Tensor], list[
     for index in range(len(graph.outputs)):
         layout.output(index).postprocess().convert_layout([0, 2, 3, 1])  # channels last
     threads = torch.get_num_threads()
-    compiled = ov.compile_model(layout.build(), "CPU", options(min(threads, 2)) | {"INFERENCE_NUM_THREADS": threads})
-
-    def run(dates: Tensor) -> list[Tensor]:
-        levels = compiled.create_infer_request().infer(dates.numpy(), share_outputs=True).to_tuple()
-        return [torch.from_numpy(level).permute(0, 3, 1, 2) for level in levels]
-
-    return run
+    halves = options(min(threads, 2)) | {"INFERENCE_NUM_THREADS": threads}
+    requests = Requests(ov.compile_model(layout.build(), "CPU", halves))
+    return lambda dates: [torch.from_numpy(x).permute(0, 3, 1, 2) for x in requests.infer(dates.numpy()).to_tuple()]
 
 
 def _graph(network: nn.Module, calibration: Tensor, images: int) -> ov.Model:
