@@ -13,15 +13,17 @@ def choose_device(name: str) -> tuple[torch.device, list[str]]:
     """The device that `name` asks for if a real operation runs on it, else the CPU and a note that says why."""
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    # Under torchrun, a GPU for each rank. Its index is named, as `set_device` holds for this thread alone.
+    device = torch.device(name, int(os.environ.get("LOCAL_RANK", "0"))) if name == "cuda" else torch.device(name)
     try:
         if name == "cuda":
-            torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", "0")))  # under torchrun, a GPU for each rank
-        ones = torch.ones(1, 1, 4, 4, device=name)
+            torch.cuda.set_device(device)
+        ones = torch.ones(1, 1, 4, 4, device=device)
         torch.nn.functional.conv2d(ones, ones).item()
     except (RuntimeError, AssertionError, AttributeError) as error:  # the last two: a build without CUDA
         reason = str(error).splitlines()[0].split(". ")[0].rstrip(".")
         return torch.device("cpu"), [f"The {name} device failed its first operation ({reason}), so the CPU was used."]
-    return torch.device(name), []
+    return device, []
 
 
 def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
