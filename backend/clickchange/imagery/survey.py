@@ -43,8 +43,7 @@ class Survey:
             if not date.raster.source.coverage.equals(date.place.grid.frame):
                 region &= Mapping(date.place, Georeference(grid)).shape(date.raster.source.coverage)
         slow = max(grid.shape) > LARGE and any(source.wavelet for source in sources)
-        few_rows = any(source.strip_width > LARGE for source in sources)
-        self._boxes = sample_boxes(region, BOX_SIDE, SLOW_BOXES if slow else BOXES, self._look, few_rows)
+        self._boxes = sample_boxes(region, BOX_SIDE, SLOW_BOXES if slow else BOXES, self._look)
         if not self._boxes:
             raise self._nothing_seen()
 

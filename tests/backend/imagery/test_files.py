@@ -110,6 +110,16 @@ def test_the_cache_grows_to_hold_the_strips_under_a_row_of_windows(scene):
             assert strips < get_gdal_config("GDAL_CACHEMAX") < 1.3 * strips
 
 
+def test_a_wide_pair_is_normalised_alike_in_strips_and_in_tiles(scene):
+    def pixels(name, **layout):
+        dates = {date: np.tile(getattr(scene, date), 12) for date in ("before", "after")}
+        files = {date: write(scene.folder / f"{name}-{date}.tif", bands, **layout) for date, bands in dates.items()}
+        with scene.open(**files) as pair:
+            return pair.read(Box(0, 0, 64, 64)).before
+
+    np.testing.assert_array_equal(pixels("strips"), pixels("tiles", tiled=True))
+
+
 SPARSE = """
 import resource, sys, time
 resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))

@@ -19,7 +19,7 @@ def limit_cache(limit: int = LEAST_BYTES) -> int:
 
 def hold_strips(windows: Iterable[tuple[Source, float]]) -> None:
     """Make room for the strips under windows of so many rows, or each window in a row would decode them anew."""
-    size = sum(source.frame.width * source.pixel_bytes * rows for source, rows in windows if source.strip_width)
+    size = sum(source.frame.width * source.pixel_bytes * rows for source, rows in windows if source.striped)
     wanted = min(int(_SPARE * size), MOST_BYTES)
     if wanted > get_gdal_config("GDAL_CACHEMAX"):
         limit_cache(wanted)

@@ -27,7 +27,7 @@ _NO_PLAIN_PATH = re.compile(r"^/vsi|\w\w:")  # such as /vsizip/... or NETCDF:"fi
 class Source:
     """The stored values of one raster. `coverage` is the part of it, in pixels, that any file fills.
 
-    `members` are the files of a mosaic, and `strip_width` is 0 unless they are stored in strips.
+    `members` are the files of a mosaic, and `striped` says that they are stored in strips.
     """
 
     def __init__(self, path: Path) -> None:
@@ -58,7 +58,7 @@ class Source:
                 {stored.driver.lower(), stored.profile.get("compress")} & {"jpeg", "webp"}
             )
             rows, columns = stored.block_shapes[0]
-            self.strip_width = columns if rows < columns == stored.width else 0
+            self.striped = rows < columns == stored.width
 
     def _check_members(self) -> None:
         for member in self.members:
@@ -113,7 +113,7 @@ class Source:
     @contextmanager
     def _reader(self) -> Iterator[DatasetReader]:
         """Threads take turns on strips: GDAL caches by handle, and a strip serves a whole row of windows."""
-        with self._strips if self.strip_width else nullcontext(), self.dataset() as dataset:
+        with self._strips if self.striped else nullcontext(), self.dataset() as dataset:
             yield dataset
 
     def close(self) -> None:
