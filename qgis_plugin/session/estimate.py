@@ -11,13 +11,13 @@ from .choices import BEST, FAST
 LEARN, IMPROVE, APPLY, SUGGEST = "learn", "improve", "apply", "suggest"
 # Seconds, and seconds per megapixel.
 _TIMES = {
-    (LEARN, FAST): (65.0, 0.2),
-    (IMPROVE, FAST): (24.0, 0.2),
+    (LEARN, FAST): (58.0, 0.2),
+    (IMPROVE, FAST): (19.0, 0.2),
     (APPLY, FAST): (3.0, 0.2),
     (LEARN, BEST): (240.0, 6.0),
     (IMPROVE, BEST): (120.0, 6.0),
     (APPLY, BEST): (10.0, 6.0),
-    (SUGGEST, FAST): (20.0, 1.5),
+    (SUGGEST, FAST): (20.0, 2.0),
 }
 
 

@@ -7,7 +7,7 @@ from clickchange_training.errors import InputError
 
 LOCAL_PIXELS = 20e9
 CLUSTER_PIXELS = 100e9
-_PIXELS_PER_HOUR = 10e6 * 3600  # on two cores
+_PIXELS_PER_HOUR = 5e6 * 3600  # on two cores
 
 
 def check_size(grid: Grid, area: shapely.Geometry | None, limit: float = LOCAL_PIXELS) -> None:

@@ -64,6 +64,6 @@ def test_far_apart_areas_on_a_huge_raster_take_few_small_tiles():
 
 def test_a_job_past_the_limit_is_refused_with_its_estimate():
     grid = grid_of((260_000, 260_000))
-    with pytest.raises(InputError, match=r"67\.6 Gpx, about 1\.9 hours.*--area"):
+    with pytest.raises(InputError, match=r"67\.6 Gpx, about 3\.8 hours.*--area"):
         check_size(grid, None)
     check_size(grid, shapely.box(0, 0, 5000, 5000))

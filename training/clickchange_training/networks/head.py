@@ -94,8 +94,10 @@ class Head(nn.Module):
                 inputs.append(self.spectrum(torch.cat(_compared(functional.avg_pool2d(dates, 2)), 1)))
             if level and self.clips:
                 frames = self.clips[level - 1](projected, context)
-                inputs += [frames[len(frames) // 2], *([context] if coarser is None else [])]
+                inputs.append(frames[len(frames) // 2])
                 projected = projected + torch.cat([frames[0], frames[-1]])
+            if coarser is None and context is not None:
+                inputs.append(context)
             if level == 1 and self.classes:
                 logits["classes"] = self.classes(dates, projected)
             x = self.fuse[level](torch.cat(inputs, 1))
