@@ -108,7 +108,7 @@ def test_tiny_objects():
 def test_unclicked_ground_is_unknown_unless_it_is_complete(roofs):
     clicks = tuple(drawn_click(x, y, SIZE) for x, y in NEW[:4])
     left = drawn_click(0, SIDE / 2, SIDE).outline
-    trained = train(roofs, Supervision(clicks, complete_areas=(left,)), CPU, recipe=Recipe(50, refreshes=0))
+    trained = train(roofs, Supervision(clicks, complete_areas=(left,)), CPU, recipe=Recipe(100, refreshes=0))
     sample, labels = trained.sample, trained.fitted.labels[-1]
     new = mask_of(SIDE, NEW[4:], SIZE - 4)
     unclicked = torch.tensor(np.stack([new[box.within(WHOLE)] for box in sample.boxes]))
